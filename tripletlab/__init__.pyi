@@ -1,0 +1,40 @@
+from .analysis import analyze
+from .design.active import ActiveTrials
+from .design.keys import Keys
+from .design.observers import AdditiveObserver, WeberObserver
+from .design.presentations import Sequential, Simultaneous
+from .design.protocol import Known, Practice, Protocol
+from .design.sampling import AllTrials, ListedTrials, RandomTrials
+from .design.tasks import (
+    Choose,
+    MostCentral,
+    OddOneOut,
+    PairRating,
+    Quadruplet,
+    Rank,
+    Triad,
+    Triplet,
+)
+from .devices.headset import Headset
+from .devices.monitor import Monitor
+from .errors import DeviceError, InputError, StorageError
+from .experiment import Experiment
+from .inference.dimension import estimate_dimension
+from .inference.stability import estimate_stability
+from .inference.violations import metric_violations
+from .scaling.estimators import (
+    CKL,
+    FORTE,
+    GNMDS,
+    MLDS,
+    OENN,
+    SOE,
+    STE,
+    TSTE,
+    ComparisonHC,
+    Torgerson,
+)
+from .scaling.responses import Responses
+from .stimuli.collection import Stimuli
+from .stimuli.loading import load_stimuli
+from .storage.session import Session, open_session

@@ -1,0 +1,82 @@
+"""Simulated observers with a known scale."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.spatial.distance import pdist
+
+from tripletlab.design.trial import Trial
+from tripletlab.errors import InputError, check_number
+from tripletlab.scaling.questions import Question
+from tripletlab.scaling.responses import Responses
+
+Observer = Callable[[Trial], tuple[int, ...]]
+"""Returns the stimulus indices it picks, in rank order; for a rating, a tuple of the level."""
+
+_SPREAD_SAMPLE = 2000  # stimuli; enough for the spread of distances without an n-by-n array
+
+
+@dataclass(eq=False)
+class AdditiveObserver:
+    """Picks the smaller of two distances after Gaussian noise is added to their difference.
+
+    ``noise`` is the standard deviation, in units of that of the scale's pairwise distances:
+    0.25 is a careful observer, 0.5 usual in the lab, 2 online. A share ``lapse`` of the trials is
+    answered at random. Among more options, each distance gets independent noise of its own.
+    """
+
+    scale: np.ndarray
+    noise: float = 0.5
+    lapse: float = 0.0
+    seed: int | None = None
+    rng: np.random.Generator = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        check_number("noise", self.noise)
+        check_number("lapse", self.lapse, 0, 1)
+        self.scale = np.asarray(self.scale, dtype=float).reshape(len(self.scale), -1)
+        distances = pdist(self.scale[:_SPREAD_SAMPLE])
+        self._spread, self._largest = distances.std(), distances.max()
+        self.rng = np.random.default_rng(self.seed)
+
+    def _blur(self, distances: np.ndarray, noise: np.ndarray) -> np.ndarray:
+        return distances + self._spread * noise
+
+    def perceive(self, question: Question, shown: np.ndarray) -> np.ndarray:
+        """The distance felt for each option of each trial, (trials, options)."""
+        if shown.max(initial=0) >= len(self.scale):
+            raise InputError(
+                f"The observer's scale has {len(self.scale)} stimuli, but stimulus {shown.max()} "
+                "was shown. Give it a row for every stimulus, the protocol's extra ones last."
+            )
+        ends = [self.scale[shown[:, side]] for side in np.array(question.pairs).T]
+        distances = np.linalg.norm(ends[0] - ends[1], axis=-1)
+        felt = self._blur(distances, self.rng.normal(0, self.noise / 2**0.5, distances.shape))
+        lapsed = self.rng.random(len(shown)) < self.lapse
+        felt[lapsed] = self.rng.uniform(0, self._largest, felt[lapsed].shape)
+        return felt
+
+    def respond(self, question: Question, shown: np.ndarray) -> Responses:
+        """Answer many trials at once, without a session. Ratings run from 0 to 1."""
+        felt = self.perceive(question, shown)
+        ratings = None if question.picks else np.clip(felt[:, 0] / self._largest, 0, 1)
+        labels = tuple(map(str, range(len(self.scale))))
+        return Responses(question, shown, question.answer(felt), labels, ratings=ratings)
+
+    def __call__(self, trial: Trial) -> tuple[int, ...]:
+        question = trial.question
+        felt = self.perceive(question, np.array([trial.stimuli]))[0]
+        if not question.picks:
+            return (1 + round(np.clip(felt[0] / self._largest, 0, 1) * (trial.levels - 1)),)
+        return tuple(trial.stimuli[p] for o in question.answer(felt) for p in question.options[o])
+
+
+@dataclass(eq=False)
+class WeberObserver(AdditiveObserver):
+    """Noise grows with distance: ``noise`` is added to the difference of log distances."""
+
+    noise: float = 0.4
+
+    def _blur(self, distances: np.ndarray, noise: np.ndarray) -> np.ndarray:
+        return distances * np.exp(noise)

@@ -1,0 +1,58 @@
+"""What a display is asked to show during one frame."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from tripletlab.design.trial import Trial
+
+
+@dataclass(frozen=True)
+class Panel:
+    """A square cell of the layout, holding a stimulus or, without one, an empty frame."""
+
+    stimulus: int | None
+    x: float
+    y: float
+    """The centre, in cell spacings from the middle of the layout; y points up."""
+    option: int | None = None
+    """The option that pointing at this panel picks."""
+    caption: str = ""
+    """A few characters: under a stimulus, or in the middle of an empty frame."""
+    badge: str = ""
+    """The rank that the panel has been given. A panel with a badge is outlined."""
+
+
+@dataclass(frozen=True)
+class Screen:
+    panels: tuple[Panel, ...] = ()
+    grid: tuple[float, float] = (1, 1)
+    """The columns and rows to leave room for. It stays the same throughout a trial, so that
+    stimuli keep their size."""
+    shrink_to_fit: bool = False
+    """Whether panels may be smaller than the display's stimulus size, as in a preview."""
+    opacity: float = 1.0
+    """Of the stimuli; below 1 during a fade."""
+    prompt: str = ""
+    """One line above the panels."""
+    message: str = ""
+    """Paragraphs in the middle, such as instructions."""
+    hint: str = ""
+    """One line below the panels that says which keys to press."""
+    progress: float | None = None
+    fixation: bool = False
+    feedback: bool | None = None
+    """True colours the background green, false red."""
+    awaits: Literal["nothing", "proceed", "answer", "movement"] = "nothing"
+    trial: Trial | None = None
+    """The trial this screen belongs to. Only simulated observers read it."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """One stretch of a trial's timeline."""
+
+    screen: Screen
+    duration: float | None
+    """Seconds at full opacity; None lasts until the answer."""
+    fade: float = 0.0
+    """Seconds of fading in before that, and again of fading out after it."""

@@ -1,0 +1,44 @@
+"""What the trial loop asks of any way of choosing trials."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+from tripletlab.design.trial import Outcome, Trial
+from tripletlab.scaling.questions import Question
+from tripletlab.stimuli.collection import Stimuli
+
+MAX_TRIALS = 1_000_000
+
+
+class Picker(ABC):
+    """Chooses the main trials of one session."""
+
+    @abstractmethod
+    def next(self, history: Sequence[Outcome]) -> Trial | None:
+        """The trial that follows ``history``, the session's main trials so far; None to end early.
+
+        It is called between trials, once for each trial, and is on screen as soon as it is
+        returned. After a resume, the first call already has a history.
+        """
+
+    def close(self) -> None:  # noqa: B027
+        """Stop any work in the background."""
+
+
+class Selection(ABC):
+    """A script's choice of trials. It holds no state of a running session."""
+
+    @abstractmethod
+    def count(self, question: Question, stimuli: Stimuli) -> int:
+        """The most main trials in a session. Raises `InputError` if these cannot be combined."""
+
+    @abstractmethod
+    def start(
+        self, question: Question, stimuli: Stimuli, seed: int, earlier: Sequence[Outcome]
+    ) -> Picker:
+        """Get ready, before the display opens. ``earlier`` is the participant's past sessions."""
+
+    @abstractmethod
+    def describe(self) -> dict[str, Any]:
+        """The settings as JSON values. They are stored, and must be the same to resume."""

@@ -1,0 +1,1 @@
+"""Monitors, headsets and trackers."""

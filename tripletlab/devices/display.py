@@ -1,0 +1,113 @@
+"""What the trial loop asks of a monitor, a headset or a simulation."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from tripletlab.design.keys import Keys
+from tripletlab.design.screen import Screen
+from tripletlab.stimuli.collection import Stimuli
+from tripletlab.storage.streams import StreamInfo
+
+
+class Interrupted(Exception):
+    """Raised once by `Stage.show` when the observer can no longer see or answer.
+
+    The session pauses, and the trial is shown again when the observer goes on.
+    """
+
+
+class Stopped(Exception):
+    """The session ends here, with everything saved: the stop key, a closed window or runtime."""
+
+
+@dataclass(frozen=True)
+class Input:
+    time: float
+    """When the key or button went down, on the session clock."""
+    key: str
+    """A key or controller button, or ``mouse``."""
+    option: int | None = None
+    """The option of the panel that was pointed at, if any."""
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a display gets when it opens."""
+
+    stimuli: Stimuli
+    screens: Sequence[Screen]
+    """A sample of every layout that will be shown, to check that each fits."""
+    record: Callable[[StreamInfo, np.ndarray], None]
+    """Store rows of (time, valid, columns...). It returns at once, and any thread may call it.
+    The array must not be changed afterwards."""
+    seed: int = 0
+    start: float = 0.0
+    """The session clock's reading now; not zero when a session is resumed."""
+    _origin: float = field(default_factory=time.perf_counter)
+
+    def now(self) -> float:
+        """The session clock, in seconds."""
+        return self.start + time.perf_counter() - self._origin
+
+
+class Stage(ABC):
+    """An open display. The loop calls `prepare` between trials, and `show` and `poll` per frame."""
+
+    frame_rate: float
+    """Measured frames per second."""
+
+    @abstractmethod
+    def show(self, screen: Screen) -> float:
+        """Draw one frame and wait for it; return when it appeared, on the session clock.
+
+        A sound or video starts on the first frame that holds its panel, and stops on the first
+        that does not.
+        """
+
+    @abstractmethod
+    def poll(self) -> list[Input]:
+        """Each press since the last call, once."""
+
+    def prepare(self, screens: Sequence[Screen]) -> None:  # noqa: B027
+        """Do the slow work for these screens now: decoding, uploading, laying out text."""
+
+    def locate(self, screen: Screen) -> Sequence[tuple[float, float, float, float]]:
+        """Each panel's centre and size (x, y, width, height) in the units of the screen's gaze."""
+        return [(np.nan,) * 4] * len(screen.panels)
+
+    def head_moved(self) -> bool:
+        """Whether the head is turning now. Asked on screens that await movement."""
+        return False
+
+    def describe(self) -> dict[str, Any]:
+        """What was found on opening, as JSON values for the session file."""
+        return {}
+
+
+class Display(ABC):
+    """A script's choice of display. Creating one touches no device."""
+
+    keys: Keys
+    tracks_head: bool = False
+
+    @abstractmethod
+    def check(self, stimuli: Stimuli, screens: Sequence[Screen]) -> None:
+        """Refuse, as the script loads, what this display can never show."""
+
+    @abstractmethod
+    def describe(self) -> dict[str, Any]:
+        """The settings as JSON values. They are stored, and must be the same to resume."""
+
+    @abstractmethod
+    def open(self, setup: Setup) -> AbstractContextManager[Stage]:
+        """Open the real devices, or raise `DeviceError`. Leaving restores them."""
+
+    def simulate(self, setup: Setup, stage: Stage) -> AbstractContextManager[Stage]:
+        """Add this display's simulated trackers to ``stage``, which runs on a virtual clock."""
+        return nullcontext(stage)

@@ -1,0 +1,64 @@
+"""Errors meant for the researcher, and the checks that raise them.
+
+Each message names the cause and the remedy. The command line prints them without a traceback.
+"""
+
+import importlib
+import math
+import numbers
+from collections.abc import Collection
+from types import ModuleType
+
+
+class TripletlabError(Exception):
+    """Something the researcher can put right."""
+
+
+class InputError(TripletlabError, ValueError):
+    """A script, argument or file cannot be used as it is."""
+
+
+class DeviceError(TripletlabError, RuntimeError):
+    """A display, headset or tracker is missing or does not work."""
+
+
+class StorageError(TripletlabError, OSError):
+    """A session cannot be written."""
+
+
+def check_count(name: str, value: object, low: int = 1, high: float = math.inf) -> None:
+    """Refuse anything but a whole number from ``low`` to ``high``."""
+    _check_range(name, value, numbers.Integral, "a whole number", low, high)
+
+
+def check_number(name: str, value: object, low: float = 0, high: float = math.inf) -> None:
+    """Refuse anything but a finite number from ``low`` to ``high``."""
+    _check_range(name, value, numbers.Real, "a number", low, high)
+
+
+def _check_range(name: str, value: object, kind: type, noun: str, low: float, high: float) -> None:
+    if isinstance(value, kind) and not isinstance(value, bool):
+        number = float(value)  # type: ignore[arg-type]
+        if math.isfinite(number) and low <= number <= high:
+            return
+    allowed = f"of at least {low:,}" if high == math.inf else f"from {low:,} to {high:,}"
+    raise InputError(f"{name} must be {noun} {allowed}, but got {value!r}.")
+
+
+def check_choice(name: str, value: object, allowed: Collection[object]) -> None:
+    """Refuse a value that is not one of ``allowed``."""
+    if value not in allowed:
+        listed = ", ".join(map(repr, allowed))
+        raise InputError(f"{name} must be one of {listed}, but got {value!r}.")
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import a module that an extra brings, or say how to install that extra."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        python = " (with Python 3.11 or 3.12)" if extra == "lab" else ""
+        raise DeviceError(
+            f"This needs the package {error.name}, which is not installed. "
+            f'In your copy of tripletlab, run{python}: pip install ".[{extra}]"'
+        ) from error

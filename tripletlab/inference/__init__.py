@@ -1,0 +1,1 @@
+"""What can be concluded: dimension, quality, stability, tracking and groups."""

@@ -1,0 +1,1 @@
+"""From answers to scales: responses, losses, the optimiser and the estimators."""

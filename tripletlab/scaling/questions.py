@@ -1,0 +1,90 @@
+"""What an answer says about distances.
+
+Every comparison task has one form. A trial shows some stimuli and offers some options. Each
+option stands for the distance between two of the stimuli, and picking it says that this distance
+is smaller than those of the options left over (or larger, for the most central stimulus).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tripletlab.errors import check_count
+
+MAX_OPTIONS = 24
+
+
+@dataclass(frozen=True)
+class Question:
+    """The logic of a task. A *position* counts along the stimuli of one trial."""
+
+    name: str
+    size: int
+    """Stimuli in a trial."""
+    options: tuple[tuple[int, ...], ...]
+    """For each option, the positions that an observer picks with it."""
+    pairs: tuple[tuple[int, int], ...]
+    """For each option, the two positions whose distance it stands for."""
+    picks: int = 1
+    """Options in one answer."""
+    ranked: bool = True
+    """Whether the order of the picks means anything."""
+    has_reference: bool = False
+    """Whether position 0 is a reference that cannot be picked."""
+    picks_farthest: bool = False
+
+    @property
+    def n_near(self) -> int:
+        """How many of the distances an answer calls smaller than the rest."""
+        return len(self.pairs) - self.picks if self.picks_farthest else self.picks
+
+    @property
+    def near_ranked(self) -> bool:
+        """Whether an answer also orders those smaller distances among themselves."""
+        return self.n_near == 1 or (self.ranked and not self.picks_farthest)
+
+    def sort_options(self, picked: np.ndarray) -> np.ndarray:
+        """Order all options of each trial, (trials, options), the ``n_near`` nearest first."""
+        count = len(self.pairs)
+        place = np.full((len(picked), count), self.picks, dtype=np.int8)
+        np.put_along_axis(place, picked, np.arange(self.picks, dtype=np.int8), axis=1)
+        return np.argsort(-place if self.picks_farthest else place, axis=1, kind="stable")
+
+    def inequalities(self) -> np.ndarray:
+        """The (nearer, farther) places in that order which one answer establishes."""
+        near, count = self.n_near, len(self.pairs)
+        rows = [(a, b) for a in range(near) for b in range(near, count)]
+        if self.near_ranked:
+            rows += [(a, b) for a in range(near) for b in range(a + 1, near)]
+        return np.array(rows, dtype=np.intp).reshape(-1, 2)
+
+    def answer(self, distances: np.ndarray) -> np.ndarray:
+        """The options picked by someone who perceives these distances, (..., options)."""
+        order = np.argsort(-distances if self.picks_farthest else distances, axis=-1)
+        return order[..., : self.picks]
+
+
+def from_reference(show: int, picks: int, ranked: bool = True) -> Question:
+    """Pick the ``picks`` of ``show`` stimuli most like a reference: n-rank-k or n-choose-k."""
+    check_count("show", show, 2, MAX_OPTIONS)
+    check_count("rank" if ranked else "choose", picks, 1, show if ranked else show - 1)
+    return Question(
+        name="triplet" if show == 2 else f"{show}-{'rank' if ranked else 'choose'}-{picks}",
+        size=show + 1,
+        options=tuple((position,) for position in range(1, show + 1)),
+        pairs=tuple((0, position) for position in range(1, show + 1)),
+        picks=min(picks, show - 1),  # the last place of a full ranking is no choice
+        ranked=ranked or picks == 1,
+        has_reference=True,
+    )
+
+
+_EACH_OF_THREE = ((0,), (1,), (2,))
+_THE_OTHER_TWO = ((1, 2), (0, 2), (0, 1))
+
+TRIPLET = from_reference(2, 1)
+ODD_ONE_OUT = Question("odd-one-out", 3, _EACH_OF_THREE, _THE_OTHER_TWO)
+MOST_CENTRAL = Question("most-central", 3, _EACH_OF_THREE, _THE_OTHER_TWO, picks_farthest=True)
+QUADRUPLET = Question("quadruplet", 4, ((0, 1), (2, 3)), ((0, 1), (2, 3)))
+PAIR_RATING = Question("pair rating", 2, (), ((0, 1),), picks=0)
+"""Answered with a rating of the one distance, not with a pick."""

@@ -1,0 +1,1 @@
+"""What is shown: loading, manifests, procedural sets and lenses."""

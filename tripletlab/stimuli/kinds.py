@@ -1,0 +1,124 @@
+"""The kinds of stimulus. Each is a label and a way to get its content; displays do the drawing."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+from PIL import Image
+
+THUMBNAIL_PIXELS = 96
+
+
+@dataclass(frozen=True, eq=False)
+class Stimulus(ABC):
+    label: str
+
+    kind: ClassVar[str]
+    one_at_a_time: ClassVar[bool] = False
+    """True for what cannot be laid out side by side, such as sounds."""
+
+    @abstractmethod
+    def content(self) -> bytes:
+        """Bytes that change whenever what the observer would get changes."""
+
+    def fingerprint(self) -> str:
+        return hashlib.sha256(self.content()).hexdigest()
+
+    def thumbnail(self) -> Image.Image | None:
+        """A small picture for the report, or None to use the label."""
+        return None
+
+
+@dataclass(frozen=True, eq=False)
+class Picture(Stimulus):
+    """An image in display values, shown as it is."""
+
+    source: Path | Image.Image
+    kind = "image"
+
+    def image(self) -> Image.Image:
+        """The upright 8-bit RGBA image. A file is decoded on every call."""
+        from tripletlab.stimuli.images import read_image
+
+        if isinstance(self.source, Path):
+            return read_image(self.source)
+        return self.source.convert("RGBA")
+
+    def content(self) -> bytes:
+        return self.source.read_bytes() if isinstance(self.source, Path) else self.image().tobytes()
+
+    def thumbnail(self) -> Image.Image:
+        return _shrunk(self.image())
+
+
+@dataclass(frozen=True, eq=False)
+class Luminance(Stimulus):
+    """An image in linear light, which the display linearises with its calibration."""
+
+    values: np.ndarray
+    """(rows, columns) or (rows, columns, 3), row 0 on top; 0 to 1 spans the display's range."""
+    kind = "luminance"
+
+    def content(self) -> bytes:
+        return self.values.tobytes()
+
+    def thumbnail(self) -> Image.Image:
+        return _shrunk(Image.fromarray(np.rint(255 * self.values ** (1 / 2.2)).astype(np.uint8)))
+
+
+@dataclass(frozen=True, eq=False)
+class Colour(Stimulus):
+    """A uniform patch."""
+
+    rgb: tuple[int, int, int]
+    """Display values from 0 to 255."""
+    kind = "colour"
+
+    def content(self) -> bytes:
+        return bytes(self.rgb)
+
+    def thumbnail(self) -> Image.Image:
+        return Image.new("RGB", (THUMBNAIL_PIXELS, THUMBNAIL_PIXELS), self.rgb)
+
+
+@dataclass(frozen=True, eq=False)
+class Word(Stimulus):
+    """The label itself, as text."""
+
+    kind = "word"
+
+    def content(self) -> bytes:
+        return self.label.encode()
+
+
+@dataclass(frozen=True, eq=False)
+class Sound(Stimulus):
+    samples: np.ndarray
+    """(samples, channels) float32 from -1 to 1."""
+    rate: int
+    kind = "sound"
+    one_at_a_time = True
+
+    def content(self) -> bytes:
+        return str(self.rate).encode() + self.samples.tobytes()
+
+
+@dataclass(frozen=True, eq=False)
+class Video(Stimulus):
+    path: Path
+    first_frame: Image.Image
+    kind = "video"
+
+    def content(self) -> bytes:
+        return self.path.read_bytes()
+
+    def thumbnail(self) -> Image.Image:
+        return _shrunk(self.first_frame.copy())
+
+
+def _shrunk(image: Image.Image) -> Image.Image:
+    image.thumbnail((THUMBNAIL_PIXELS, THUMBNAIL_PIXELS))
+    return image

@@ -1,0 +1,1 @@
+"""The journal, the HDF5 session file, table import and export."""

@@ -1,0 +1,73 @@
+"""`Recording`: all that is known of one participant, whether from sessions or from a table."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tripletlab.scaling.questions import Question
+from tripletlab.scaling.responses import Responses
+from tripletlab.storage.streams import Stream
+
+
+def numbered(prefix: str, count: int) -> list[str]:
+    """Column names such as ``stimulus_1``, ``stimulus_2``."""
+    return [f"{prefix}_{number + 1}" for number in range(count)]
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    participant: str
+    question: Question
+    trials: pd.DataFrame
+    """A row for every trial, in order. It always has the columns
+
+    - ``kind``: main, catch or practice;
+    - ``answered``: false where the observer gave no answer;
+    - ``stimulus_1``, ...: indices into ``labels + extra_labels``, the reference first;
+    - ``option_1``, ...: the options picked (-1 if unanswered), or for ratings ``rating``;
+
+    and, where known, ``correct`` (1, 0 or NaN), ``rt``, ``onset``, ``answer_onset``, ``end``,
+    ``session``, ``block``, ``replays``, ``dropped_frames`` and ``reason``."""
+    labels: tuple[str, ...]
+    """The stimuli to be scaled."""
+    extra_labels: tuple[str, ...] = ()
+    """Stimuli that appear only in practice and catch trials."""
+    parameters: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """A row for each of ``labels``, or empty."""
+    thumbnails: dict[str, bytes] = field(default_factory=dict)
+    """PNG files by label."""
+    intervals: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """A row each time a stimulus was on: ``trial`` (a row of ``trials``), ``replay``,
+    ``interval``, ``stimulus``, ``intended_onset``, ``onset``, ``intended_offset``, ``offset``,
+    ``dropped_frames``, and its place on a monitor in pixels: ``x``, ``y``, ``width``, ``height``.
+    Empty for tables."""
+    streams: dict[str, Stream] = field(default_factory=dict)
+    sessions: tuple[dict[str, Any], ...] = ()
+    """For each session file: ``design``, ``display``, ``seed``, ``software``, ``started``,
+    ``simulated`` and ``finished``. Empty for tables."""
+    sources: tuple[str, ...] = ()
+    """The names of the files read."""
+    left_out: dict[str, int] = field(default_factory=dict)
+    """Rows of those files that did not become trials, counted by reason."""
+
+    @property
+    def simulated(self) -> bool:
+        return any(session["simulated"] for session in self.sessions)
+
+    @cached_property
+    def responses(self) -> Responses:
+        """The answered main trials."""
+        rows = self.trials[(self.trials["kind"] == "main") & self.trials["answered"]]
+        adaptive = np.array([r.startswith("active") for r in rows.get("reason", ())], dtype=bool)
+        return Responses(
+            self.question,
+            shown=rows[numbered("stimulus", self.question.size)].to_numpy(np.int64),
+            picked=rows[numbered("option", self.question.picks)].to_numpy(np.int64),
+            labels=self.labels,
+            parameters=self.parameters,
+            ratings=None if self.question.picks else rows["rating"].to_numpy(float),
+            adaptive=adaptive if adaptive.any() else None,
+        )
