@@ -22,7 +22,7 @@ def test_procrustes_agrees_with_scipy(d):
 @pytest.mark.parametrize("d", [1, 2, 5])
 def test_generalized_procrustes_finds_the_common_shape(d):
     rng = np.random.default_rng(d)
-    truth = rng.normal(size=(15, d))
+    truth = alignment.standardize(rng.normal(size=(15, d)))
     scales = disguised(truth + rng.normal(0, 0.1, (200, 15, d)), rng)
     mean, aligned = alignment.generalized_procrustes(scales)
     assert spatial.procrustes(truth, mean)[2] < 2e-4
