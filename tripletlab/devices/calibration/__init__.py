@@ -1,0 +1,1 @@
+"""Monitor profiles: size, viewing distance and luminance."""

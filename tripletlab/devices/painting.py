@@ -1,0 +1,194 @@
+"""What a `Screen` looks like: a list of pieces, each an image in a box.
+
+A monitor keeps each piece as a texture. `Painter.paint` puts the same pieces into one picture.
+"""
+
+from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from tripletlab.design.screen import Panel, Screen
+from tripletlab.devices import shapes
+from tripletlab.devices.calibration.curve import SRGB, Curve
+from tripletlab.devices.layout import Box, Layout
+from tripletlab.devices.text import RGB, check_glyphs, fitting_size, render_text
+from tripletlab.errors import InputError
+from tripletlab.stimuli.collection import Stimuli
+from tripletlab.stimuli.kinds import Colour, Luminance, Picture, Video, Word
+
+GREY = (128, 128, 128)
+FEEDBACK = {True: (58, 140, 88), False: (176, 66, 60)}
+ACCENT = (255, 200, 60)
+SMALLEST_TEXT = 8
+"""Pixels to the em below which text cannot be read."""
+
+Art = Image.Image | np.ndarray
+"""RGBA display values, or (rows, columns, 3) luminance from 0 to 1."""
+
+
+class Piece(NamedTuple):
+    box: Box
+    """The image goes in the middle of this box. An image of one pixel fills it."""
+    recipe: tuple[Any, ...]
+    """A function that makes the image, then its arguments. Equal recipes give equal images."""
+    stimulus: int | None = None
+    """The stimulus that this piece shows. Only these pieces fade."""
+
+    def make(self) -> Art:
+        return self.recipe[0](*self.recipe[1:])
+
+    def placed(self, width: int, height: int) -> Box:
+        return self.box if (width, height) == (1, 1) else self.box.centred(width, height)
+
+
+class Painter:
+    def __init__(
+        self,
+        layout: Layout,
+        stimuli: Stimuli,
+        background: RGB = GREY,
+        curve: Curve = SRGB,
+        font: str | None = None,
+    ) -> None:
+        self.layout, self.stimuli, self.curve, self.font = layout, stimuli, curve, font
+        self.background = background
+        light = np.dot(background, (0.3, 0.6, 0.1)) > 150
+        self.ink: RGB = (20, 20, 20) if light else (255, 255, 255)
+        self._word_size = cache(self._common_word_size)
+        self._made = lru_cache(maxsize=256)(lambda recipe: recipe[0](*recipe[1:]))
+
+    def check(self, screens: Iterable[Screen]) -> None:
+        """Refuse screens that do not fit, and text that cannot be read."""
+        words = [item.label for item in self.stimuli if isinstance(item, Word)]
+        for word in words:
+            check_glyphs(word, self.font)
+        for screen in screens:
+            self.layout.check(screen)
+            for piece in self.pieces(screen):
+                if piece.recipe[0] == self._text:
+                    text, largest, width, height = piece.recipe[1:5]
+                    check_glyphs(text, self.font)
+                    self._readable(text, fitting_size(text, largest, width, height, self.font))
+                elif piece.stimulus is not None and words and not screen.shrink_to_fit:
+                    self._readable(max(words, key=len), self._word_size(piece.box.width))
+
+    def backdrop(self, screen: Screen) -> RGB:
+        return self.background if screen.feedback is None else FEEDBACK[bool(screen.feedback)]
+
+    def pieces(self, screen: Screen) -> list[Piece]:
+        """From the back to the front. They do not depend on the screen's opacity."""
+        layout, em = self.layout, self.layout.text_size
+        pieces = []
+        for panel, box in zip(screen.panels, layout.boxes(screen), strict=True):
+            pieces += self._panel(panel, box)
+        page = layout.field.centred(min(38 * em, layout.hint.width), layout.field.height)
+        for text, box, size, strength in (
+            (screen.prompt, layout.prompt, 1.2 * em, 1.0),
+            (screen.message, page, 1.1 * em, 1.0),
+            (screen.hint, layout.hint, 0.8 * em, 0.85),
+        ):
+            if text:
+                pieces.append(self._label(text, box, size, strength))
+        if screen.fixation:
+            stroke = 2 * max(1, em // 20)
+            pieces += [
+                Piece(layout.field.centred(*shape), (shapes.fill, self.ink, 1.0))
+                for shape in ((9 * stroke, stroke), (stroke, 9 * stroke))
+            ]
+        if screen.progress is not None:
+            done = layout.progress._replace(width=round(screen.progress * layout.progress.width))
+            pieces.append(Piece(layout.progress, (shapes.fill, self.ink, 0.2)))
+            pieces.append(Piece(done, (shapes.fill, self.ink, 0.7)))
+        return pieces
+
+    def paint(self, screen: Screen) -> Image.Image:
+        """The whole screen as an RGB picture. A video shows its first frame."""
+        backdrop = self.backdrop(screen)
+        picture = Image.new("RGB", (self.layout.width, self.layout.height), backdrop)
+        for piece in self.pieces(screen):
+            art = self._made(piece.recipe)
+            opacity = 1.0 if piece.stimulus is None else screen.opacity
+            if isinstance(art, np.ndarray):
+                mixed = opacity * art + (1 - opacity) * self.curve.luminance(backdrop)
+                art, opacity = Image.fromarray(self.curve.levels(mixed)).convert("RGBA"), 1.0
+            box = piece.placed(*art.size)
+            if box.width:
+                art = art.resize((box.width, box.height), Image.Resampling.NEAREST)
+                mask = art.getchannel("A").point([round(a * opacity) for a in range(256)])
+                picture.paste(art, (box.left, box.top), mask)
+        return picture
+
+    def _panel(self, panel: Panel, box: Box) -> Iterator[Piece]:
+        em, side = self.layout.text_size, box.width
+        if panel.stimulus is None:
+            yield Piece(box, (shapes.frame, side, max(1, em // 12), self.ink, 0.55))
+            if panel.caption:
+                yield self._label(panel.caption, box, min(2.5 * em, side / 2.5))
+        else:
+            yield Piece(box, (self._stimulus, panel.stimulus, side), panel.stimulus)
+            if panel.caption:
+                below = Box(
+                    box.left, box.bottom, side, min(2 * em, max(side // 4, 2 * SMALLEST_TEXT))
+                )
+                yield self._label(panel.caption, below, 0.9 * em, 0.85)
+        if panel.badge:
+            stroke = max(2, em // 7)
+            outline = box.grown(2 * stroke)
+            yield Piece(outline, (shapes.frame, outline.width, stroke, ACCENT, 1.0))
+            disc = Box.around(outline.left, outline.top, round(1.6 * em), round(1.6 * em))
+            yield Piece(disc, (shapes.badge, panel.badge, disc.width, ACCENT, self.font))
+
+    def _label(self, text: str, box: Box, size: float, strength: float = 1.0) -> Piece:
+        largest = max(SMALLEST_TEXT, round(size))
+        return Piece(box, (self._text, text, largest, box.width, box.height, strength))
+
+    def _text(self, text: str, largest: int, width: int, height: int, strength: float) -> Art:
+        size = fitting_size(text, largest, width, height, self.font)
+        return shapes.faded(render_text(text, size, self.ink, width, self.font), strength)
+
+    def _stimulus(self, index: int, side: int) -> Art:
+        """The stimulus with its longer side as long as the panel's."""
+        match stimulus := self.stimuli[index]:
+            case Picture():
+                return _fitted(stimulus.image(), side)
+            case Video():
+                return _fitted(stimulus.first_frame.convert("RGBA"), side)
+            case Luminance():
+                planes = np.moveaxis(np.atleast_3d(stimulus.values).astype(np.float32), 2, 0)
+                values = np.dstack([_fitted(Image.fromarray(plane), side) for plane in planes])
+                return np.broadcast_to(values.clip(0, 1), (*values.shape[:2], 3))
+            case Colour():
+                return shapes.fill(stimulus.rgb, 1.0)
+            case Word():
+                size, width = self._word_size(side), _inside(side)
+                word = render_text(stimulus.label, size, self.ink, width, self.font)
+                return shapes.card(word, side, self.ink)
+            case _:
+                return shapes.card(shapes.loudspeaker(side // 3, self.ink), side, self.ink)
+
+    def _common_word_size(self, side: int) -> int:
+        """One size for all words, so that size is no cue."""
+        size, room = max(1, min(side // 5, 3 * self.layout.text_size)), _inside(side)
+        for item in self.stimuli:
+            if isinstance(item, Word):
+                size = fitting_size(item.label, size, room, room, self.font)
+        return size
+
+    @staticmethod
+    def _readable(text: str, size: int) -> None:
+        if size < SMALLEST_TEXT:
+            raise InputError(
+                f"The text {text[:60]!r} would be too small to read on this screen. "
+                "Shorten it, or give it more room."
+            )
+
+
+def _inside(side: int) -> int:
+    return max(1, round(0.9 * side))
+
+
+def _fitted(image: Image.Image, side: int) -> Image.Image:
+    return ImageOps.contain(image, (side, side), Image.Resampling.LANCZOS)
