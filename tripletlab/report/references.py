@@ -1,0 +1,92 @@
+"""The papers that a methods paragraph can cite."""
+
+REFERENCES = {
+    "agarwal": (
+        "Agarwal et al., 2007",
+        "Agarwal, S., Wills, J., Cayton, L., Lanckriet, G., Kriegman, D., & Belongie, S. (2007). "
+        "Generalized non-metric multidimensional scaling. Artificial Intelligence and Statistics, "
+        "11–18.",
+    ),
+    "gower": (
+        "Gower, 1975",
+        "Gower, J. C. (1975). Generalized Procrustes analysis. Psychometrika, 40(1), 33–51.",
+    ),
+    "hoffman": (
+        "Hoffman & Gelman, 2014",
+        "Hoffman, M. D., & Gelman, A. (2014). The No-U-Turn sampler: Adaptively setting path "
+        "lengths in Hamiltonian Monte Carlo. Journal of Machine Learning Research, 15(47), "
+        "1593–1623.",
+    ),
+    "holm": (
+        "Holm, 1979",
+        "Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scandinavian "
+        "Journal of Statistics, 6(2), 65–70.",
+    ),
+    "jain": (
+        "Jain et al., 2016",
+        "Jain, L., Jamieson, K. G., & Nowak, R. (2016). Finite sample prediction and recovery "
+        "bounds for ordinal embedding. Advances in Neural Information Processing Systems, 29.",
+    ),
+    "kuenstle": (
+        "Künstle et al., 2022",
+        "Künstle, D.-E., von Luxburg, U., & Wichmann, F. A. (2022). Estimating the perceived "
+        "dimension of psychophysical stimuli using triplet accuracy and hypothesis testing. "
+        "Journal of Vision, 22(13), 5.",
+    ),
+    "dissertation": (
+        "Künstle, 2024",
+        "Künstle, D.-E. (2024). Machine learning for psychophysical scaling with ordinal "
+        "comparisons. Dissertation, Eberhard Karls Universität Tübingen.",
+    ),
+    "laub": (
+        "Laub et al., 2006",
+        "Laub, J., Macke, J., Müller, K.-R., & Wichmann, F. A. (2006). Inducing metric violations "
+        "in human similarity judgements. Advances in Neural Information Processing Systems, 19.",
+    ),
+    "maloney": (
+        "Maloney & Yang, 2003",
+        "Maloney, L. T., & Yang, J. N. (2003). Maximum likelihood difference scaling. Journal of "
+        "Vision, 3(8), 5.",
+    ),
+    "nadeau": (
+        "Nadeau & Bengio, 2003",
+        "Nadeau, C., & Bengio, Y. (2003). Inference for the generalization error. Machine "
+        "Learning, 52(3), 239–281.",
+    ),
+    "sauer": (
+        "Sauer et al., 2024",
+        "Sauer, Y., Künstle, D.-E., Wichmann, F. A., & Wahl, S. (2024). An objective measurement "
+        "approach to quantify the perceived distortions of spectacle lenses. Scientific Reports, "
+        "14(1), 3967.",
+    ),
+    "tamuz": (
+        "Tamuz et al., 2011",
+        "Tamuz, O., Liu, C., Belongie, S., Shamir, O., & Kalai, A. T. (2011). Adaptively learning "
+        "the crowd kernel. International Conference on Machine Learning, 673–680.",
+    ),
+    "terada": (
+        "Terada & von Luxburg, 2014",
+        "Terada, Y., & von Luxburg, U. (2014). Local ordinal embedding. International Conference "
+        "on Machine Learning, 847–855.",
+    ),
+    "van der maaten": (
+        "van der Maaten & Weinberger, 2012",
+        "van der Maaten, L., & Weinberger, K. (2012). Stochastic triplet embedding. International "
+        "Workshop on Machine Learning for Signal Processing, 1–6.",
+    ),
+    "vankadara": (
+        "Vankadara et al., 2021",
+        "Vankadara, L. C., Haghiri, S., Lohaus, M., Wahab, F. U., & von Luxburg, U. (2021). "
+        "Insights into ordinal embedding algorithms: A systematic evaluation. arXiv:1912.01666.",
+    ),
+}
+
+
+def cite(*keys: str) -> str:
+    """A citation in brackets, such as ``(Gower, 1975)``."""
+    return f"({'; '.join(REFERENCES[key][0] for key in keys)})"
+
+
+def references_in(text: str) -> list[str]:
+    """The full reference of everything that ``text`` cites, in alphabetical order."""
+    return sorted((full for short, full in REFERENCES.values() if short in text), key=str.lower)

@@ -1,0 +1,19 @@
+"""Numbers and lists as they are written in a sentence."""
+
+from collections.abc import Sequence
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(names: Sequence[object], most: int = 8) -> str:
+    """``a, b and c``, or past ``most`` names, ``a, b and 5 more``."""
+    words = [str(name) for name in names[:most]]
+    if len(names) > most:
+        words.append(f"{len(names) - most:,} more")
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def p_text(p_value: float) -> str:
+    return "p < .001" if p_value < 0.001 else f"p = {p_value:.3f}".replace("0.", ".", 1)
