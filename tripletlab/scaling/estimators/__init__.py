@@ -1,0 +1,1 @@
+"""The scaling algorithms as scikit-learn estimators, one to a file."""

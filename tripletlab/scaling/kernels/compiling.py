@@ -1,0 +1,46 @@
+"""How kernels are compiled, cached and spread over cores."""
+
+import zlib
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+from numba.extending import register_jitable
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# All of fastmath except the promise that there is no infinity or NaN: line searches meet both.
+_OPTIONS = {"fastmath": {"reassoc", "contract", "arcp", "nsz"}, "error_model": "numpy"}
+_SOURCES = sorted(Path(__file__).parent.glob("*.py"))
+_EDITION = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES))
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile a function on first use and keep it on disk. It runs without the GIL."""
+    # numba names a cache file after its function and watches that function's file alone. With
+    # this suffix an edit to any callee in this folder also leads to a fresh compilation.
+    function.__qualname__ += f"_{_EDITION:08x}"
+    return numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+
+
+def part(function: Callable[..., Any]) -> Any:
+    """A step that only kernels call. It compiles faster, having no entry from Python."""
+    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+
+
+def formula(function: Callable[..., Any]) -> Any:
+    """Arithmetic that kernels inline, and that stays a plain function for torch to call."""
+    return register_jitable(forceinline=True, **_OPTIONS)(function)
+
+
+def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """Map over all cores, or as many as NUMBA_NUM_THREADS allows, keeping the order."""
+    items = list(items)
+    threads = min(numba.config.NUMBA_NUM_THREADS, len(items))  # type: ignore[attr-defined]
+    if threads <= 1:
+        return list(map(function, items))
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(function, items))

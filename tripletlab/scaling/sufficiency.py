@@ -1,0 +1,84 @@
+"""Whether trials can carry a scale at all."""
+
+import numpy as np
+
+from tripletlab.errors import InputError
+from tripletlab.scaling.kernels.compiling import kernel
+from tripletlab.scaling.responses import Responses
+
+_NAMED = 8
+
+
+def why_no_scale(responses: Responses, n_components: int = 1) -> str | None:
+    """In plain words, why any scale from these trials would be made up. None if there is no reason.
+
+    Passing says that the trials touch every coordinate, not that they pin it down well.
+    """
+    n, labels = responses.n_stimuli, responses.labels
+    if not len(responses):
+        return "There are no answered trials, so there is no scale."
+    if n < 3:
+        return f"A scale needs at least 3 stimuli, but there are {n}."
+    shown = np.ascontiguousarray(responses.shown, dtype=np.intp)
+    if shown.min() < 0 or shown.max() >= n:
+        return f"A stimulus index is out of range: {n} stimuli run from 0 to {n - 1}."
+    never = np.flatnonzero(np.bincount(shown.ravel(), minlength=n) == 0)
+    if len(never):
+        return (
+            f"{len(never):,} of the {n:,} stimuli {'was' if len(never) == 1 else 'were'} never "
+            f"shown in an answered trial ({_name(labels, never)}), so no scale can place "
+            f"{'it' if len(never) == 1 else 'them'}. Collect more trials, or leave out what was "
+            "not shown."
+        )
+    # A quadruplet links the stimuli within each pair, but says nothing of where the pairs lie.
+    groups = _groups(shown.reshape(-1, 2) if responses.question.name == "quadruplet" else shown, n)
+    if groups.any():
+        roots, sizes = np.unique(groups, return_counts=True)
+        smallest = np.flatnonzero(groups == roots[sizes.argmin()])
+        return (
+            f"The stimuli fall into {len(roots):,} groups that were never compared with each other "
+            f"(one is {_name(labels, smallest)}), so they share no scale. Add trials that mix the "
+            "groups, or analyse each group by itself."
+        )
+    dims = min(n_components, n - 1)
+    free = n * dims - dims * (dims + 1) // 2  # coordinates, less shifts and rotations
+    needed = -(-free // max(len(responses.question.pairs) - 1, 1))
+    if len(responses) < needed:
+        return (
+            f"There are too few trials: {len(responses):,} cannot place {n:,} stimuli in "
+            f"{n_components} dimension{'s' * (n_components > 1)}. That takes at least {needed:,}, "
+            f"and about {round(2 * dims * n * np.log2(n)):,} triplets for a dependable scale."
+        )
+    return None
+
+
+def require_scale(responses: Responses, n_components: int = 1) -> None:
+    """Raise what `why_no_scale` finds."""
+    if reason := why_no_scale(responses, n_components):
+        raise InputError(reason)
+
+
+def _name(labels: tuple[str, ...], stimuli: np.ndarray) -> str:
+    named = ", ".join(labels[i] for i in stimuli[:_NAMED])
+    return named + (f" and {len(stimuli) - _NAMED:,} more" if len(stimuli) > _NAMED else "")
+
+
+@kernel
+def _groups(linked: np.ndarray, n: int) -> np.ndarray:
+    """For each stimulus, the lowest one that a chain of rows links it to (union-find)."""
+    parent = np.empty(n, np.intp)
+    for i in range(n):
+        parent[i] = i
+    for row in range(len(linked)):
+        root = -1
+        for column in range(linked.shape[1]):
+            i = linked[row, column]
+            while parent[i] != i:
+                parent[i] = parent[parent[i]]
+                i = parent[i]
+            if root >= 0:
+                parent[max(i, root)] = min(i, root)
+            root = i if root < 0 else min(i, root)
+    for i in range(n):
+        parent[i] = parent[parent[i]]
+    return parent
