@@ -1,0 +1,115 @@
+"""How often the intervals of `estimate_stability` hold the true scale of a simulated observer.
+
+    python benchmarks/interval_coverage.py [--tasks triplet] [--dimensions 1 2] [--runs 50] [--active]
+
+Each run has a fresh true scale and 2 d n log2(n) trials, times --more. The truth is aligned to the
+estimated scale by a similarity transform. A cell gives the percentages of coordinates inside the
+50% and the 90% intervals, over the runs whose chains mixed.
+"""
+
+import argparse
+import time
+import warnings
+import zlib
+
+import numpy as np
+
+from tripletlab.design.observers import AdditiveObserver, WeberObserver
+from tripletlab.inference.alignment import procrustes
+from tripletlab.inference.stability import estimate_stability
+from tripletlab.scaling import questions
+
+TASKS = {
+    "triplet": questions.TRIPLET,
+    "odd-one-out": questions.ODD_ONE_OUT,
+    "8-rank-2": questions.from_reference(8, 2),
+    "rating": questions.PAIR_RATING,
+}
+OBSERVERS = {
+    "careful": (AdditiveObserver, 0.25, 0.0),
+    "lab": (AdditiveObserver, 0.5, 0.0),
+    "medium": (AdditiveObserver, 1.0, 0.0),
+    "online": (AdditiveObserver, 2.0, 0.0),
+    "weber": (WeberObserver, 0.4, 0.0),
+    "lab+lapses": (AdditiveObserver, 0.5, 0.05),
+    "weber+lapses": (WeberObserver, 0.4, 0.03),
+}
+SHAPES = ("normal", "flat", "circle", "clusters")
+
+
+def true_scale(shape, n, d, rng):
+    points = rng.normal(size=(n, d))
+    if shape == "flat":  # each dimension has 0.4 times the extent of the one before
+        return points * 0.4 ** np.arange(d)
+    if shape == "clusters":
+        return rng.normal(size=(4, d))[np.arange(n) % 4] + 0.2 * points
+    if shape == "circle":  # in 1-D even steps, in 3-D a helix
+        turn = np.arange(n) / n * 2 * np.pi * (1.5 if d == 3 else 1)
+        return np.column_stack([np.cos(turn), np.sin(turn), turn / 4] if d > 1 else [turn])[:, :d]
+    return points
+
+
+def simulate(options, task, d, name, run):
+    rng = np.random.default_rng([options.seed, zlib.crc32(f"{task}{name}".encode()), d, run])
+    n, question, (kind, noise, lapse) = options.stimuli, TASKS[task], OBSERVERS[name]
+    observer = kind(true_scale(options.shape, n, d, rng), noise, lapse, seed=rng.integers(2**32))
+    trials = round(options.more * 2 * d * n * np.log2(n))
+    if options.active:
+        from tripletlab.design.active import ActiveTrials, simulate_responses
+
+        seed = int(rng.integers(2**32))
+        return observer, simulate_responses(ActiveTrials(trials), question, observer, seed=seed)
+    shown = rng.random((trials, n)).argsort(axis=1)[:, : question.size]
+    return observer, observer.respond(question, shown)
+
+
+def coverage(options, task, d, name):
+    """For each run that mixed, the shares inside the 50% and the 90% intervals."""
+    shares = []
+    for run in range(options.runs):
+        observer, responses = simulate(options, task, d, name, run)
+        result = estimate_stability(responses, d, options.method, run, progress=False)
+        if result.converged:
+            truth = procrustes(observer.scale, result.scale)
+            ends = result.intervals(0.5), result.intervals(0.9)
+            shares.append([np.mean((low <= truth) & (truth <= high)) for low, high in ends])
+    return 100 * np.reshape(shares, (-1, 2))
+
+
+def parse(arguments=None):
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tasks", nargs="+", choices=TASKS, default=list(TASKS)[:3])
+    parser.add_argument("--observers", nargs="+", choices=OBSERVERS, default=list(OBSERVERS))
+    parser.add_argument("--dimensions", nargs="+", type=int, default=[1, 2, 3])
+    parser.add_argument("--shape", choices=SHAPES, default="normal")
+    parser.add_argument("--stimuli", type=int, default=15)
+    parser.add_argument("--more", type=float, default=1)
+    parser.add_argument("--active", action="store_true")
+    parser.add_argument("--method", default="posterior")
+    parser.add_argument("--runs", type=int, default=4)
+    parser.add_argument("--seed", type=int, default=0)
+    return parser.parse_args(arguments)
+
+
+def main():
+    options = parse()
+    warnings.filterwarnings("ignore", "There are no intervals")
+    columns = ["Task", "d", *options.observers, "All", "Cell s.e.", "Not mixed", "CPU s a run"]
+    print("| " + " | ".join(columns) + " |\n" + "|---" * len(columns) + "|")
+    for task in options.tasks:
+        for d in options.dimensions:
+            began = time.process_time()
+            cells = [coverage(options, task, d, name) for name in options.observers]
+            runs, pooled = options.runs * len(cells), np.concatenate(cells)
+            means = [shares.mean(axis=0) for shares in [*cells, pooled]]
+            means.append(pooled.std(axis=0) / np.sqrt(options.runs))
+            row = [task, d, *(f"{inner:.0f} / {outer:.0f}" for inner, outer in means)]
+            row += [
+                f"{runs - len(pooled)} of {runs}",
+                f"{(time.process_time() - began) / runs:.2f}",
+            ]
+            print("| " + " | ".join(map(str, row)) + " |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,52 @@
+"""The posterior of a scale under the task's own likelihood, with the observer's noise unknown.
+
+A position is a parameter vector of `tripletlab.scaling.likelihood`: the scale in units of noise,
+the exponent of felt distance and the logit of the lapse rate.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tripletlab.inference.stability.chains import CHAINS, Chains
+from tripletlab.inference.stability.prior import ScalePrior, add_scale_prior, prior_and_starts
+from tripletlab.scaling.kernels.compiling import part
+from tripletlab.scaling.likelihood import Trials, log_likelihood, log_prior, prepare
+from tripletlab.scaling.observer import fit_observer
+from tripletlab.scaling.responses import Responses
+
+_SEARCHES = 16
+
+
+class ChoiceModel(NamedTuple):
+    trials: Trials
+    prior: ScalePrior
+
+    @part
+    def log_density(self, position: np.ndarray, gradient: np.ndarray) -> float:
+        total = log_likelihood(position, self.trials, gradient)
+        total += log_prior(position, np.inf, gradient)
+        return total + add_scale_prior(self.prior, position, gradient)
+
+
+def choice_chains(responses: Responses, n_components: int, rng: np.random.Generator) -> Chains:
+    """Chains that start far apart, so that R-hat can tell if they fail to meet.
+
+    One starts at the best mode found and the others at fits to resampled trials.
+    """
+    weights = rng.exponential(size=(_SEARCHES, len(responses)))
+    weights[0] = 1
+    settings = {"spread": 2.0, "tolerance": 1e-4, "max_iter": 60}
+    apart = fit_observer(responses, n_components, weights, seed=rng, starts=1, **settings)
+    modes = fit_observer(
+        responses, n_components, np.ones_like(weights), init=apart.theta, **settings
+    )
+    order = np.argsort(-modes.log_posterior)
+    thetas = np.vstack([modes.theta[order[0]], apart.theta[order[1:CHAINS]]])
+    scales = thetas[:, :-2].reshape(CHAINS, responses.n_stimuli, n_components)
+
+    precision = 0.4 * len(responses) * (len(responses.question.pairs) - 1) / scales[0].size
+    prior, starts = prior_and_starts(scales, precision)
+    widths = np.append(np.full(scales[0].size, prior.stiffness**-0.5), [0.1, 0.7])
+    starts = np.column_stack([starts, np.tile(thetas[0, -2:], (CHAINS, 1))])
+    return Chains(ChoiceModel(prepare(responses), prior), starts, widths, scales[0].shape, rng)

@@ -1,0 +1,111 @@
+"""The posterior of a scale from pair ratings.
+
+Distances are felt, and lapses happen, as in `tripletlab.scaling.likelihood`. The rating is the
+interval between unknown thresholds in which the noisy felt distance falls, so only the order of the
+ratings matters. A position is the scale, the first threshold, the logarithms of the steps to the
+other thresholds, the exponent and the logit of the lapse rate.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from tripletlab.inference.alignment import standardize
+from tripletlab.inference.ratings import fit_ratings
+from tripletlab.inference.stability.chains import CHAINS, Chains
+from tripletlab.inference.stability.prior import ScalePrior, add_scale_prior, prior_and_starts
+from tripletlab.scaling.kernels.compiling import part
+from tripletlab.scaling.kernels.posterior import FLOOR
+from tripletlab.scaling.likelihood import log_prior
+from tripletlab.scaling.responses import Responses
+
+_MAX_LEVELS = 12  # finer ratings are grouped into this many, equally often used
+_OPEN_END = 1e3
+
+
+class RatingModel(NamedTuple):
+    cells: np.ndarray
+    """Rows of (stimulus, stimulus, level, count), sorted."""
+    prior: ScalePrior
+
+    @part
+    def log_density(self, position: np.ndarray, gradient: np.ndarray) -> float:
+        n, d = self.prior.reference.shape
+        size, exponent = n * d, position[-2] + 1e-9
+        levels, lapse = len(position) - size - 1, 1 / (1 + math.exp(-position[-1]))
+        squares = total = by_typical = 0.0
+        for i in range(len(position)):
+            gradient[i] = 0.0
+            squares += position[i] ** 2 if i < size else 0.0
+        typical = math.sqrt(2 * squares / (n - 1))
+
+        # Thresholds count in typical distances, which keeps them independent of the noise.
+        cuts, by_cuts = np.zeros(levels + 1), np.zeros(levels + 1)
+        cuts[0], cuts[1], cuts[levels] = -_OPEN_END, position[size], _OPEN_END
+        for k in range(2, levels):
+            cuts[k] = cuts[k - 1] + math.exp(position[size + k - 1])
+
+        for c in range(len(self.cells)):
+            i, j, level = self.cells[c, 0] * d, self.cells[c, 1] * d, self.cells[c, 2]
+            square = 0.0
+            for k in range(d):
+                square += ((position[i + k] - position[j + k]) / typical) ** 2
+            logged = 0.5 * math.log(square + FLOOR**2)
+            felt = math.expm1(exponent * logged) / exponent
+            power = 1 + exponent * felt
+            low, high = typical * (cuts[level] - felt), typical * (cuts[level + 1] - felt)
+            attentive = (math.erf(high) - math.erf(low)) / 2
+            p = attentive + lapse * (1 / levels - attentive)
+            total += self.cells[c, 3] * math.log(p)
+
+            weight = self.cells[c, 3] / p * (1 - lapse)
+            by_low = -weight * math.exp(-(low**2)) / math.sqrt(math.pi)
+            by_high = weight * math.exp(-(high**2)) / math.sqrt(math.pi)
+            by_cuts[level] += typical * by_low
+            by_cuts[level + 1] += typical * by_high
+            by_felt = -typical * (by_low + by_high)
+            stretch = by_felt * power / (square + FLOOR**2)
+            by_typical += by_low * low + by_high * high - stretch * square
+            gradient[-2] += by_felt * (logged * power - felt) / exponent
+            gradient[-1] += weight * lapse * (1 / levels - attentive)
+            for k in range(d):
+                pull = stretch * (position[i + k] - position[j + k]) / typical**2
+                gradient[i + k] += pull
+                gradient[j + k] -= pull
+
+        for i in range(size):
+            gradient[i] += by_typical * position[i] / squares
+        later = 0.0
+        for k in range(levels - 1, 1, -1):  # each step has an exponential prior
+            step, later = cuts[k] - cuts[k - 1], later + by_cuts[k]
+            total += position[size + k - 1] - step
+            gradient[size + k - 1] = 1 + (later - 1) * step
+        total -= cuts[1] ** 2 / 8
+        gradient[size] = later + by_cuts[1] - cuts[1] / 4
+        total += log_prior(position, np.inf, gradient)
+        return total + add_scale_prior(self.prior, position, gradient)
+
+
+def rating_chains(responses: Responses, n_components: int, rng: np.random.Generator) -> Chains:
+    """Chains that start scattered around the least-squares fit."""
+    fitted = standardize(fit_ratings(responses, n_components, random_state=rng).scale)
+    rated = responses.take(responses.shown[:, 0] != responses.shown[:, 1])
+    ratings = np.asarray(rated.ratings)
+    tops = np.unique(ratings)
+    if len(tops) > _MAX_LEVELS:
+        inner = np.quantile(ratings, np.arange(1, _MAX_LEVELS) / _MAX_LEVELS, method="lower")
+        tops = np.append(np.unique(np.minimum(inner, tops[-2])), tops[-1])
+    rows = np.column_stack([np.sort(rated.shown), np.searchsorted(tops, ratings)])
+    cells, counts = np.unique(rows, axis=0, return_counts=True)
+
+    scales = fitted + 0.1 * rng.normal(size=(CHAINS, *fitted.shape))
+    prior, starts = prior_and_starts(2 * scales, len(rated) / fitted.size)
+    distances = np.linalg.norm(fitted[rows[:, 0]] - fitted[rows[:, 1]], axis=1)
+    below = (ratings <= tops[:-1, None]).mean(axis=1)
+    cuts = np.quantile(distances, below) / np.sqrt(2 * n_components) - 1
+    noise = [cuts[0], *np.log(np.diff(cuts) + 0.01), 1.0, -4.0]
+    widths = [*[prior.stiffness**-0.5] * fitted.size, *[0.05] * len(tops), 0.7]
+    model = RatingModel(np.column_stack([cells, counts]).astype(np.intp), prior)
+    starts = np.column_stack([starts, np.tile(noise, (CHAINS, 1))])
+    return Chains(model, starts, np.array(widths), fitted.shape, rng)
