@@ -104,6 +104,13 @@ class Layout:
             boxes.append(Box.around(x, y, scaled, scaled))
         return boxes
 
+    def places(self, screen: Screen) -> list[tuple[float, float, float, float]]:
+        """Each panel's centre and size in the frame of gaze: from the middle, with y up."""
+        return [
+            (box.centre[0] - self.width / 2, self.height / 2 - box.centre[1], box.width, box.height)
+            for box in self.boxes(screen)
+        ]
+
     def option_at(self, screen: Screen, x: float, y: float) -> int | None:
         """The option that pointing at this pixel picks, if any."""
         hits = zip(screen.panels, self.boxes(screen), strict=True)

@@ -104,6 +104,9 @@ class Painter:
             pieces.append(Piece(done, (shapes.fill, self.ink, 0.7)))
         return pieces
 
+    def stimulus_piece(self, index: int, box: Box) -> Piece:
+        return Piece(box, (self._stimulus, index, box.width), index)
+
     def paint(self, screen: Screen) -> Image.Image:
         """The whole screen as an RGB picture. A video shows its first frame."""
         backdrop = self.backdrop(screen)
@@ -128,7 +131,7 @@ class Painter:
             if panel.caption:
                 yield self._label(panel.caption, box, min(2.5 * em, side / 2.5))
         else:
-            yield Piece(box, (self._stimulus, panel.stimulus, side), panel.stimulus)
+            yield self.stimulus_piece(panel.stimulus, box)
             if panel.caption:
                 below = Box(
                     box.left, box.bottom, side, min(2 * em, max(side // 4, 2 * SMALLEST_TEXT))

@@ -1,0 +1,149 @@
+"""`Profile`: what has been measured of one monitor, kept by name as a JSON file."""
+
+import json
+import math
+import os
+import re
+import shutil
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import platformdirs
+
+from tripletlab.devices.calibration.curve import Curve
+from tripletlab.devices.calibration.fitting import Fit, Readings, checked_readings, fit_channel
+from tripletlab.errors import InputError, StorageError, check_choice, check_count, check_number
+
+PRIMARIES = ("red", "green", "blue")
+CHANNELS = ("grey", *PRIMARIES)
+
+
+@dataclass(frozen=True)
+class Profile:
+    name: str
+    width_cm: float
+    """Of the visible picture."""
+    distance_cm: float
+    """From the eyes to the middle of the screen."""
+    resolution: tuple[int, int]
+    readings: Mapping[str, Readings] = field(default_factory=dict)
+    """Pairs of level and cd/m² for ``grey``, or for ``red``, ``green`` and ``blue``, or for all."""
+    source: str = ""
+    """Where the readings came from, and when."""
+    verification: Readings = ()
+    """Pairs of grey level and cd/m² that were measured afterwards, to test the fitted curve."""
+
+    def __post_init__(self) -> None:
+        check_name(self.name)
+        check_number("The screen's width in cm", self.width_cm, 3, 2000)
+        check_number("The viewing distance in cm", self.distance_cm, 5, 5000)
+        check_pixels("resolution", self.resolution)
+        for channel, readings in self.readings.items():
+            check_choice("A channel", channel, CHANNELS)
+            checked_readings(channel, readings)
+        missing = [channel for channel in PRIMARIES if channel not in self.readings]
+        if 0 < len(missing) < 3:
+            raise InputError(f"There are no {missing[0]} readings. Measure all three primaries.")
+
+    def pixels(self, degrees: float) -> float:
+        """How far from the middle of the flat screen a point at this visual angle lies."""
+        centimetres = self.distance_cm * math.tan(math.radians(degrees))
+        return centimetres * self.resolution[0] / self.width_cm
+
+    @cached_property
+    def fits(self) -> dict[str, Fit]:
+        return {name: fit_channel(name, readings) for name, readings in self.readings.items()}
+
+    def curve(self, colour: bool = False) -> Curve:
+        """The curve for grey or for colour stimuli. A panel's primaries need not add up to grey."""
+        if not self.readings:
+            raise InputError(
+                f"The profile {self.name!r} has no luminance readings, so luminance cannot be "
+                f"linearised. Measure them with: tripletlab calibrate {self.name}"
+            )
+        separate = "grey" not in self.fits or (colour and "red" in self.fits)
+        channels = PRIMARIES if separate else ("grey",) * 3
+        return Curve(np.column_stack([self.fits[channel].light for channel in channels]))
+
+    def grey_luminance(self) -> np.ndarray:
+        """The cd/m² at each grey level."""
+        if "grey" in self.fits:
+            return self.fits["grey"].luminance
+        fits = [self.fits[channel] for channel in PRIMARIES]
+        black = np.mean([fit.darkest for fit in fits])
+        return black + np.sum([fit.luminance - fit.darkest for fit in fits], axis=0)
+
+    def verification_error(self) -> float:
+        """The largest gap between a verifying reading and the curve, as a share of the range."""
+        expected = self.grey_luminance()
+        gaps = [abs(value - expected[int(level)]) for level, value in self.verification]
+        return float(max(gaps) / np.ptp(expected))
+
+    def to_dict(self) -> dict:
+        return json.loads(json.dumps(asdict(self), default=lambda value: value.tolist()))
+
+    def save(self) -> Path:
+        """Store the profile on this computer. The one it replaces moves to ``earlier/``."""
+        path = profile_folder() / f"{self.name}.json"
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if path.exists():
+                earlier = path.parent / "earlier"
+                earlier.mkdir(exist_ok=True)
+                shutil.copy2(path, earlier / f"{self.name}-{datetime.now():%Y%m%d-%H%M%S-%f}.json")
+            draft = path.with_suffix(".new")
+            draft.write_text(json.dumps(self.to_dict(), indent=1), encoding="utf-8")
+            draft.replace(path)
+        except OSError as error:
+            raise StorageError(
+                f"The profile cannot be saved: {error}. "
+                "Set TRIPLETLAB_PROFILES to a folder that you may write to."
+            ) from error
+        return path
+
+    @classmethod
+    def load(cls, name: str) -> "Profile":
+        known = profile_names()
+        if name not in known:
+            listed = f"It has {', '.join(known)}." if known else "It has none yet."
+            raise InputError(
+                f"This computer has no monitor profile {name!r}. {listed} "
+                f"Make one with: tripletlab calibrate {name}"
+            )
+        path = profile_folder() / f"{name}.json"
+        try:
+            stored = json.loads(path.read_bytes())
+            return cls(**{**stored, "name": name, "resolution": tuple(stored["resolution"])})
+        except (OSError, ValueError, TypeError, KeyError, AttributeError) as error:
+            raise InputError(
+                f"The profile {path} cannot be used ({error}). "
+                f"Correct the file, or delete it and run: tripletlab calibrate {name}"
+            ) from error
+
+
+def profile_folder() -> Path:
+    chosen = os.environ.get("TRIPLETLAB_PROFILES")
+    return Path(chosen) if chosen else platformdirs.user_config_path("tripletlab") / "monitors"
+
+
+def profile_names() -> list[str]:
+    return sorted(path.stem for path in profile_folder().glob("*.json"))
+
+
+def check_name(name: object) -> None:
+    if not isinstance(name, str) or not re.fullmatch(r"\w[\w.-]{0,63}", name):
+        raise InputError(
+            f"{name!r} cannot name a monitor profile. "
+            "Use up to 64 letters, digits, dots and dashes, such as 'booth-2'."
+        )
+
+
+def check_pixels(name: str, size: object) -> None:
+    if not isinstance(size, tuple | list) or len(size) != 2:
+        raise InputError(f"{name} must be (width, height) in pixels, but got {size!r}.")
+    for side in size:
+        check_count(f"Each side of {name}", side, 200, 16_384)

@@ -1,0 +1,7 @@
+"""A monitor, its keyboard and mouse, and its eye tracker, driven through PsychoPy."""
+
+from tripletlab.devices.monitor.gaze import IoHubTracker
+from tripletlab.devices.monitor.settings import Monitor
+from tripletlab.devices.monitor.window import why_no_window
+
+__all__ = ["IoHubTracker", "Monitor", "why_no_window"]

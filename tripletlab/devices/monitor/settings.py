@@ -1,0 +1,150 @@
+"""`Monitor`, a script's choice of screen. Nothing here touches a device."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import KW_ONLY, asdict, dataclass, field
+from typing import Any
+
+from tripletlab.design.keys import Keys
+from tripletlab.design.screen import Screen
+from tripletlab.devices.calibration.curve import SRGB, Curve
+from tripletlab.devices.calibration.profile import Profile, check_name, check_pixels
+from tripletlab.devices.display import Display, Setup, Stage
+from tripletlab.devices.layout import SPACING_PER_SIZE, Layout
+from tripletlab.devices.monitor.gaze import IoHubTracker
+from tripletlab.devices.monitor.simulated import SimulatedGaze
+from tripletlab.devices.painting import GREY, Painter
+from tripletlab.devices.text import RGB
+from tripletlab.errors import InputError, check_choice, check_count, check_number
+from tripletlab.stimuli.collection import Stimuli, colour_patch
+from tripletlab.stimuli.kinds import Colour, Luminance, Picture, Sound, Video, Word
+
+USUAL_RESOLUTION = (1920, 1080)
+"""Stands in for a screen that is not known until it opens."""
+
+
+@dataclass(frozen=True)
+class Monitor(Display):
+    profile: str | Profile | None = None
+    """The name given to ``tripletlab calibrate``. Without one the session is uncalibrated."""
+    _: KW_ONLY
+    stimulus_size: float | None = None
+    """A stimulus's longer side, in ``units``. By default, as large as the layout allows."""
+    spacing: float | None = None
+    """Between the centres of neighbouring stimuli, in ``units``. By default 1.25 times the size."""
+    units: str = "deg"
+    """``deg`` for degrees of visual angle, which need a profile, or ``px``."""
+    background: str | RGB | float | None = None
+    """A colour, or a luminance from 0 to 1. By default 0.5 behind luminance stimuli, else grey."""
+    font: str | None = None
+    keys: Keys = field(default_factory=Keys)
+    screen: int = 0
+    """Which of the computer's screens to use, counted from 0."""
+    window: tuple[int, int] | None = None
+    """The size of a window for trying things out. By default the whole screen is used."""
+    tracker: IoHubTracker | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.profile, Profile | None):
+            check_name(self.profile)
+        check_choice("units", self.units, ("deg", "px"))
+        check_count("screen", self.screen, 0)
+        self._check_sizes()
+        if isinstance(self.background, int | float):
+            check_number("A background luminance", self.background, 0, 1)
+        elif self.background is not None:
+            colour_patch("background", self.background)
+        if self.window is not None:
+            check_pixels("window", self.window)
+        if not isinstance(self.keys, Keys):
+            raise InputError(f"keys must be like Keys(options=('f', 'j')), but got {self.keys!r}.")
+        if not isinstance(self.tracker, IoHubTracker | None):
+            raise InputError(
+                f"tracker must be like IoHubTracker('eyelink'), but got {self.tracker!r}."
+            )
+        if self.tracker and self.window:
+            raise InputError("An eye tracker needs the whole screen. Leave window out.")
+
+    def _check_sizes(self) -> None:
+        if self.stimulus_size is None:
+            if self.spacing is not None:
+                raise InputError("spacing needs a stimulus_size. Give both, or neither.")
+            return
+        if self.units == "deg" and self.profile is None:
+            raise InputError(
+                "Sizes in degrees need the screen's width and distance. Name a profile made with "
+                "`tripletlab calibrate`, or give the sizes in pixels with units='px'."
+            )
+        low, high = (0.1, 90) if self.units == "deg" else (4, 16_384)
+        check_number(f"stimulus_size in {self.units}", self.stimulus_size, low, high)
+        if self.spacing is not None:
+            name = "spacing, which runs from centre to centre,"
+            check_number(name, self.spacing, self.stimulus_size, high)
+
+    def check(self, stimuli: Stimuli, screens: Sequence[Screen]) -> None:
+        for stimulus in stimuli:
+            if not isinstance(stimulus, Picture | Luminance | Colour | Word | Sound | Video):
+                raise InputError(
+                    f"A monitor cannot show the {stimulus.kind} {stimulus.label!r}. "
+                    "Use display=tl.Headset()."
+                )
+
+    def describe(self) -> dict[str, Any]:
+        background = self.background
+        return {
+            "profile": self.profile.name if isinstance(self.profile, Profile) else self.profile,
+            "stimulus_size": self.stimulus_size,
+            "spacing": self.spacing,
+            "units": self.units,
+            "background": list(background) if isinstance(background, tuple) else background,
+            "font": self.font,
+            "keys": {**asdict(self.keys), "options": list(self.keys.options or ()) or None},
+            "tracker": self.tracker and self.tracker.device,
+        }
+
+    def open(self, setup: Setup) -> AbstractContextManager[Stage]:
+        from tripletlab.devices.monitor.stage import open_stage
+
+        return open_stage(self, setup)
+
+    def simulate(self, setup: Setup, stage: Stage) -> AbstractContextManager[Stage]:
+        if self.tracker is None:
+            return nullcontext(stage)
+        return nullcontext(SimulatedGaze(stage, setup, Layout(*USUAL_RESOLUTION)))
+
+    def find_profile(self) -> Profile | None:
+        return Profile.load(self.profile) if isinstance(self.profile, str) else self.profile
+
+    def painter(self, stimuli: Stimuli, profile: Profile | None, size: tuple[int, int]) -> Painter:
+        """What draws these stimuli in a window of ``size`` pixels."""
+        linear = [item for item in stimuli if isinstance(item, Luminance)]
+        background = (0.5 if linear else GREY) if self.background is None else self.background
+        curve = SRGB
+        if linear or isinstance(background, int | float):
+            curve = _measured_curve(profile, any(item.values.ndim == 3 for item in linear))
+        if isinstance(background, int | float):
+            background = tuple(curve.levels([background] * 3).tolist())
+        colour = colour_patch("background", background).rgb
+        return Painter(self._layout(profile, size), stimuli, colour, curve, self.font)
+
+    def _layout(self, profile: Profile | None, size: tuple[int, int]) -> Layout:
+        if self.stimulus_size is None:
+            return Layout(*size)
+        spacing = self.spacing or SPACING_PER_SIZE * self.stimulus_size
+        if self.units == "px":
+            return Layout(*size, round(self.stimulus_size), lambda cells: cells * spacing)
+        assert profile is not None
+        side = round(2 * profile.pixels(self.stimulus_size / 2))
+        # Past 90° the tangent would bring a stimulus back onto the screen.
+        return Layout(*size, side, lambda cells: profile.pixels(max(-89, min(cells * spacing, 89))))
+
+
+def _measured_curve(profile: Profile | None, colour: bool) -> Curve:
+    if profile:
+        return profile.curve(colour)
+    logging.getLogger(__name__).warning(
+        "Without a monitor profile, luminance is shown as on an ideal sRGB screen, and the session "
+        "is marked uncalibrated. Measure this screen with `tripletlab calibrate`."
+    )
+    return SRGB

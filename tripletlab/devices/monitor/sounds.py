@@ -1,0 +1,104 @@
+"""Sounds on the default output device, which stays open for the whole session."""
+
+import math
+import queue
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from tripletlab.design.screen import Screen
+from tripletlab.errors import DeviceError, import_extra
+from tripletlab.stimuli.collection import Stimuli
+from tripletlab.stimuli.kinds import Sound
+
+CHUNK = 256
+"""Samples written at a time. A sound that is cut short fades out over one chunk."""
+_SILENCE = np.zeros((CHUNK, 2), np.float32)
+
+
+class Speaker:
+    def __init__(self, stream: Any, sounds: dict[int, Sound]) -> None:
+        self._stream = stream
+        self._waves = {i: _stereo(sound, round(stream.samplerate)) for i, sound in sounds.items()}
+        self._orders: queue.Queue[np.ndarray | None] = queue.Queue()
+        self._playing: tuple[int, str] | None = None
+        self._error: Exception | None = None
+        self._thread = threading.Thread(target=self._write, daemon=True)
+        self._thread.start()
+
+    def follow(self, screen: Screen) -> None:
+        """Start the sound that this screen holds, unless the last one held it too."""
+        if self._error:
+            raise DeviceError(f"The sound output failed: {self._error}. Check its cable.")
+        panels = () if screen.shrink_to_fit else screen.panels
+        wanted = next(((p.stimulus, p.caption) for p in panels if p.stimulus in self._waves), None)
+        if wanted != self._playing:
+            self._playing = wanted
+            self._orders.put(self._waves[wanted[0]] if wanted else _SILENCE)
+
+    def describe(self) -> dict[str, Any]:
+        return {"sample_rate": self._stream.samplerate, "latency": self._stream.latency}
+
+    def close(self) -> None:
+        self._orders.put(None)
+        self._thread.join(timeout=2)
+
+    def _write(self) -> None:
+        # Silence after each sound pushes its end through the device's buffers.
+        tail = np.zeros((CHUNK + round(self._stream.latency * self._stream.samplerate), 2), "f4")
+        try:
+            while (wave := self._orders.get()) is not None:
+                for samples in (wave, tail):
+                    for start in range(0, len(samples), CHUNK):
+                        chunk = samples[start : start + CHUNK]
+                        if self._orders.empty():
+                            self._stream.write(chunk)
+                            continue
+                        if start:
+                            self._stream.write(
+                                chunk * np.linspace(1, 0, len(chunk), dtype="f4")[:, None]
+                            )
+                        break
+        except Exception as error:  # told to the drawing thread, which stops the session
+            self._error = error
+
+
+@contextmanager
+def open_speaker(stimuli: Stimuli) -> Iterator[Speaker | None]:
+    """None if no stimulus is a sound."""
+    sounds = {index: item for index, item in enumerate(stimuli) if isinstance(item, Sound)}
+    if not sounds:
+        yield None
+        return
+    try:
+        device = import_extra("sounddevice", "lab")
+    except OSError as error:
+        raise DeviceError(
+            f"{error}. On Debian or Ubuntu: sudo apt install libportaudio2"
+        ) from error
+    try:
+        stream = device.OutputStream(channels=2, dtype="float32", latency="low", dither_off=True)
+    except device.PortAudioError as error:
+        raise DeviceError(
+            f"No sound can be played ({error}). Connect headphones or loudspeakers, "
+            "and make them the system's default output."
+        ) from error
+    with stream:
+        speaker = Speaker(stream, sounds)
+        try:
+            yield speaker
+        finally:
+            speaker.close()
+
+
+def _stereo(sound: Sound, rate: int) -> np.ndarray:
+    samples = sound.samples
+    if sound.rate != rate:
+        from scipy.signal import resample_poly
+
+        common = math.gcd(int(sound.rate), rate)
+        samples = resample_poly(samples, rate // common, int(sound.rate) // common).clip(-1, 1)
+    return np.ascontiguousarray(np.broadcast_to(samples, (len(samples), 2)), np.float32)

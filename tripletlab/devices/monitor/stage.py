@@ -1,0 +1,151 @@
+"""An open monitor: the window, the controls, and whatever else the stimuli and script need."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from typing import TYPE_CHECKING, Any
+
+from tripletlab.design.screen import Screen
+from tripletlab.devices.calibration.profile import Profile
+from tripletlab.devices.display import Input, Interrupted, Setup, Stage, Stopped
+from tripletlab.devices.monitor.controls import key_names, open_controls
+from tripletlab.devices.monitor.sounds import open_speaker
+from tripletlab.devices.monitor.window import (
+    Refresh,
+    open_window,
+    require_window,
+    screen_resolution,
+    undisturbed,
+)
+from tripletlab.devices.text import check_glyphs
+from tripletlab.errors import DeviceError
+from tripletlab.stimuli.kinds import Luminance
+
+if TYPE_CHECKING:
+    from tripletlab.devices.monitor.settings import Monitor
+
+UNFOCUSED = Screen(message="Another window has the keyboard.\n\nClick here to go on.")
+
+
+@contextmanager
+def open_stage(monitor: "Monitor", setup: Setup) -> Iterator[Stage]:
+    profile = monitor.find_profile()
+    require_window()
+    key_names(monitor.keys)
+    # Qt starts before the window, because on Windows it turns off the scaling of our pixels.
+    check_glyphs(UNFOCUSED.message, monitor.font)
+    with ExitStack() as stack:
+        yield MonitorStage(monitor, profile, setup, stack)
+
+
+class MonitorStage(Stage):
+    def __init__(
+        self, monitor: "Monitor", profile: Profile | None, setup: Setup, stack: ExitStack
+    ) -> None:
+        self._profile, self._now = profile, setup.now
+        self._speaker = stack.enter_context(open_speaker(setup.stimuli))
+        self.window = stack.enter_context(open_window(monitor.screen, monitor.window))
+        _check_resolution(profile, screen_resolution(self.window))
+
+        # Importing these needs a display.
+        from tripletlab.devices.monitor.canvas import Canvas
+        from tripletlab.devices.monitor.textures import Textures
+        from tripletlab.devices.monitor.videos import Videos
+
+        width, height = map(int, self.window.frameBufferSize)
+        self._painter = monitor.painter(setup.stimuli, profile, (width, height))
+        self._painter.check(setup.screens)
+        self._canvas = Canvas((width, height), self._painter.curve)
+        self._textures = Textures(self._painter)
+        self._load(setup.screens)
+        self._refresh = Refresh(self.window.flip, setup.now)
+        self.frame_rate = self._refresh.rate
+        self._videos = stack.enter_context(closing(Videos(setup.stimuli, self.frame_rate)))
+        self._gaze = monitor.tracker and stack.enter_context(
+            monitor.tracker.open(self.window, profile, setup, self._painter.background)
+        )
+        self._controls = stack.enter_context(open_controls(self.window, monitor.keys, setup.now))
+        stack.enter_context(undisturbed())
+        self._shown, self._focused = Screen(), True
+        self._content: tuple = ()
+        self._sprites: list = []
+
+    def prepare(self, screens: Sequence[Screen]) -> None:
+        self._textures.prepare([*screens, UNFOCUSED])
+        self._videos.prepare((screen, self._textures.sprites(screen)) for screen in screens)
+        self._content = ()
+
+    def show(self, screen: Screen) -> float:
+        self._check_devices()
+        if not self._focused:
+            screen = UNFOCUSED
+        content = _content(screen)
+        if content != self._content:
+            self._content, self._sprites = content, self._textures.sprites(screen)
+        sprites = self._videos.advance(screen, self._sprites, self._now())
+        self._canvas.draw(self._painter.backdrop(screen), sprites, screen.opacity)
+        time = self._refresh.flip()
+        self._shown = screen
+        if self._speaker:
+            self._speaker.follow(screen)
+        return time
+
+    def poll(self) -> list[Input]:
+        return self._controls.poll(lambda x, y: self._painter.layout.option_at(self._shown, x, y))
+
+    def locate(self, screen: Screen) -> Sequence[tuple[float, float, float, float]]:
+        return self._painter.layout.places(screen)
+
+    def describe(self) -> dict[str, Any]:
+        profile, layout = self._profile, self._painter.layout
+        linear = any(isinstance(item, Luminance) for item in self._painter.stimuli)
+        curve = "measured" if profile else "sRGB assumed"
+        return {
+            "calibrated": profile is not None,
+            "profile": profile and profile.to_dict(),
+            "linearisation": curve if linear else None,
+            "resolution": [layout.width, layout.height],
+            "stimulus_pixels": layout.size,
+            "background": list(self._painter.background),
+            "synchronised": self._refresh.synchronised,
+            "renderer": self.window.winHandle.context.get_info().get_renderer(),
+            "sound": self._speaker and self._speaker.describe(),
+            "tracker": self._gaze and self._gaze.describe(),
+        }
+
+    def _check_devices(self) -> None:
+        if self._controls.closed:
+            raise Stopped("The window was closed.")
+        if self._gaze:
+            self._gaze.check()
+        if self._controls.focused != self._focused:
+            self._focused = self._controls.focused
+            if not self._focused:
+                raise Interrupted("Another window took the keyboard.")
+
+    def _load(self, screens: Sequence[Screen]) -> None:
+        """Load the stimuli behind a progress bar, and let the driver compile its shaders."""
+        background, drawn = self._painter.background, self._now()
+        for done in self._textures.preload(screens):
+            if self._now() - drawn > 0.2:
+                loading = Screen(message="Loading the stimuli", progress=done)
+                self._canvas.draw(background, self._textures.sprites(loading), 1.0)
+                self.window.flip()
+                drawn = self._now()
+        for screen in (*screens, Screen()):
+            self._canvas.draw(background, self._textures.sprites(screen), 1.0)
+
+
+def _content(screen: Screen) -> tuple:
+    """All that decides which pieces a screen has."""
+    texts = screen.prompt, screen.message, screen.hint
+    return screen.panels, screen.grid, screen.shrink_to_fit, texts, screen.progress, screen.fixation
+
+
+def _check_resolution(profile: Profile | None, found: tuple[int, int]) -> None:
+    if profile and tuple(profile.resolution) != found:
+        raise DeviceError(
+            "The screen runs at {} x {} pixels, but the profile {!r} is for {} x {}. Set that "
+            "resolution, or choose another screen with Monitor(screen=...).".format(
+                *found, profile.name, *profile.resolution
+            )
+        )

@@ -1,0 +1,95 @@
+"""The textures that screens are made of, within a fixed amount of memory."""
+
+import os
+from collections import OrderedDict
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+from tripletlab.design.screen import Screen
+from tripletlab.devices.monitor.canvas import Sprite, Texture
+from tripletlab.devices.painting import Painter, Piece
+from tripletlab.stimuli.kinds import Picture
+
+BUDGET = 512 * 2**20
+"""Bytes of stimuli to keep. Beyond that, those unused for longest go and are decoded again."""
+MOST_OTHERS = 200
+"""How many texts and shapes to keep, apart from those that the coming trial needs."""
+_THREADS = min(4, os.cpu_count() or 1)
+
+
+class Textures:
+    def __init__(self, painter: Painter) -> None:
+        self._painter = painter
+        self._stimuli: OrderedDict[tuple, Texture] = OrderedDict()
+        self._others: OrderedDict[tuple, Texture] = OrderedDict()
+        self._bytes = 0
+
+    def sprites(self, screen: Screen) -> list[Sprite]:
+        pairs = [(piece, self._texture(piece)) for piece in self._painter.pieces(screen)]
+        return [Sprite(t, piece.placed(t.width, t.height), piece.stimulus) for piece, t in pairs]
+
+    def prepare(self, screens: Iterable[Screen]) -> None:
+        """Load these screens and every rank that their options can be given, and drop the rest."""
+        pieces = {}
+        for screen in screens:
+            options = [(p, p.option) for p in screen.panels if p.option is not None]
+            ranked = tuple(replace(panel, badge=str(option + 1)) for panel, option in options)
+            for variant in (screen, replace(screen, panels=ranked)):
+                pieces |= {piece.recipe: piece for piece in self._painter.pieces(variant)}
+        for _ in self._load(list(pieces.values())):
+            pass
+        while self._bytes > BUDGET and next(iter(self._stimuli)) not in pieces:
+            texture = self._stimuli.popitem(last=False)[1]
+            self._bytes -= texture.bytes
+            texture.delete()
+        while len(self._others) > MOST_OTHERS and next(iter(self._others)) not in pieces:
+            self._others.popitem(last=False)[1].delete()
+
+    def preload(self, screens: Iterable[Screen]) -> Iterator[float]:
+        """Load as many stimuli as there is room for, and yield the share that is done."""
+        layout, count = self._painter.layout, len(self._painter.stimuli)
+        sides = {
+            box.width
+            for screen in screens
+            for panel, box in zip(screen.panels, layout.boxes(screen), strict=True)
+            if panel.stimulus is not None and not screen.shrink_to_fit
+        }
+        room = BUDGET // max(1, sum(6 * side**2 for side in sides))
+        pieces = [
+            self._painter.stimulus_piece(index, layout.field.centred(side, side))
+            for index in range(min(count, room))
+            for side in sides
+        ]
+        return self._load(pieces)
+
+    def _load(self, pieces: list[Piece]) -> Iterator[float]:
+        """Pictures are decoded a few at a time, on as many threads."""
+        with ThreadPoolExecutor(_THREADS) as pool:
+            for start in range(0, len(pieces), 2 * _THREADS):
+                batch = pieces[start : start + 2 * _THREADS]
+                decoding = {p: pool.submit(p.make) for p in batch if self._needs_decoding(p)}
+                for piece in batch:
+                    if piece in decoding:
+                        self._keep(piece, Texture(decoding[piece].result()))
+                    self._texture(piece)
+                yield (start + len(batch)) / len(pieces)
+
+    def _needs_decoding(self, piece: Piece) -> bool:
+        if piece.stimulus is None or piece.recipe in self._stimuli:
+            return False
+        return isinstance(self._painter.stimuli[piece.stimulus], Picture)
+
+    def _texture(self, piece: Piece) -> Texture:
+        kept = self._others if piece.stimulus is None else self._stimuli
+        if piece.recipe not in kept:
+            self._keep(piece, Texture(piece.make()))
+        kept.move_to_end(piece.recipe)
+        return kept[piece.recipe]
+
+    def _keep(self, piece: Piece, texture: Texture) -> None:
+        if piece.stimulus is None:
+            self._others[piece.recipe] = texture
+        else:
+            self._stimuli[piece.recipe] = texture
+            self._bytes += texture.bytes
