@@ -27,6 +27,7 @@ SHAPES = (
     "m-1.5-4.5h3v3h3v3h-3v3h-3v-3h-3v-3h3z",
 )
 """Series differ in shape as well as colour, so that they survive printing in grey."""
+_BACKING = '<rect width="96" height="96" fill="#c9cdd1"/>'  # shows white shapes on clear ground
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -44,14 +45,16 @@ def path(x: np.ndarray, y: np.ndarray) -> str:
 class Chart:
     """One pair of axes. ``width`` and ``height`` are those of the area between them, in pixels."""
 
-    def __init__(self, x: Axis, y: Axis, width: float = 330, height: float = 220) -> None:
+    def __init__(
+        self, x: Axis, y: Axis, width: float = 330, height: float = 220, grid: bool = True
+    ) -> None:
         self.x, self.y, self.width, self.height = x, y, width, height
         self.pictures: dict[str, str] = {}
         """An SVG symbol for each picture, by id. A page holds each once for all its charts."""
         self._root = ElementTree.Element("g")
         self._left = 30 + max((text_width(text) for _, text in y.ticks), default=0)
         self._right, self._top, self._bottom = 16.0, 10.0, 42.0
-        self._draw_axes()
+        self._draw_axes(grid)
 
     @property
     def size(self) -> tuple[int, int]:
@@ -95,14 +98,14 @@ class Chart:
             if np.isfinite(a + b):
                 self._mark(a, b, series, names[index] if names is not None else "", small)
 
-    def area(self, x: ArrayLike, y: ArrayLike, series: int = 0, name: str = "") -> None:
-        """Fill the polygon through these corners."""
-        d = path(*self.pixels(x, y)) + "z"
-        self.add("path", name=name, d=d, fill=colour(series), fill_opacity=0.18)
+    def region(self, outlines: Sequence[ArrayLike], series: int = 0, name: str = "") -> None:
+        """Shade the inside of these polygons, each (corners, 2). One within another is a hole."""
+        d = "".join(path(*self.pixels(*np.transpose(outline))) + "z" for outline in outlines)
+        self.add("path", name=name, d=d, fill=colour(series), opacity=0.18, fill_rule="evenodd")
 
     def band(self, x: ArrayLike, low: ArrayLike, high: ArrayLike, series: int = 0) -> None:
         x, low, high = (np.asarray(part, dtype=float) for part in (x, low, high))
-        self.area(np.r_[x, x[::-1]], np.r_[low, high[::-1]], series)
+        self.region([np.c_[np.r_[x, x[::-1]], np.r_[low, high[::-1]]]], series)
 
     def whiskers(
         self,
@@ -156,7 +159,7 @@ class Chart:
         """Draw a PNG file inside ``box``: left, top, width and height in pixels."""
         key = "picture-" + hashlib.sha256(png).hexdigest()[:16]
         self.pictures[key] = (
-            f'<symbol id="{key}" viewBox="0 0 96 96"><image width="96" height="96" '
+            f'<symbol id="{key}" viewBox="0 0 96 96">{_BACKING}<image width="96" height="96" '
             f'xlink:href="data:image/png;base64,{base64.b64encode(png).decode()}"/></symbol>'
         )
         place = dict(zip(("x", "y", "width", "height"), map(float, box), strict=True))
@@ -191,7 +194,7 @@ class Chart:
         place = f"translate({x:.1f} {y:.1f})" + " scale(.55)" * small
         self.add("path", name=name, d=f"M0 0{shape}", transform=place, fill=colour(series))
 
-    def _draw_axes(self) -> None:
+    def _draw_axes(self, grid: bool) -> None:
         widest = max((text_width(text) for _, text in self.x.ticks), default=0)
         upright = widest * len(self.x.ticks) < self.width
         if not upright:
@@ -206,7 +209,7 @@ class Chart:
                 self.add("text", text, transform=turned, text_anchor="end")
         for value, text in self.y.ticks:
             b = self.height * (1 - float(self.y.fraction(value)))
-            self.add("path", d=f"M-4 {b:.1f}H{self.width}", stroke=PALE)
+            self.add("path", d=f"M-4 {b:.1f}H{self.width * grid}", stroke=PALE if grid else GREY)
             self.add("text", text, x=-8, y=b + 4, text_anchor="end")
         self.add("path", d=f"M0 0V{self.height}H{self.width}", fill="none", stroke=GREY)
         below = self.height + self._bottom - 6

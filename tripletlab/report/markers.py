@@ -12,8 +12,8 @@ MOST_MARKERS = 400
 CELL = 3
 """Pixels. Markers are placed on a grid this fine."""
 GAP = 2
-COVER = 0.3
-"""The share of a chart that its markers may fill."""
+COVER = 0.14
+"""The share of a chart that pictures may fill. More would push them far from their points."""
 
 
 def place(
@@ -75,7 +75,9 @@ def draw_markers(
     side = size or picture_size(chart, len(labels))
     texts = [shorten(label, 24 if len(labels) <= 60 else 14) for label in labels]
     area = sum(text_width(text, 1) for text in texts) * 1.2
-    font = float(np.clip(np.sqrt(COVER * chart.width * chart.height / area), 7, FONT_SIZE + 1))
+    font = float(
+        np.clip(np.sqrt(1.3 * COVER * chart.width * chart.height / area), 8, FONT_SIZE + 1)
+    )
     pictured = np.array([label in thumbnails for label in labels])
     sizes = np.array([(text_width(text, font), 1.2 * font) for text in texts])
     sizes[pictured] = side

@@ -90,6 +90,9 @@ def write_page(
     figures = [b for section in sections for b in section.blocks if isinstance(b, Figure)]
     files: dict[int, str] = {}
     path.parent.mkdir(parents=True, exist_ok=True)
+    if path.exists():  # an earlier analysis may have drawn figures that this one has not
+        for name in re.findall(rb'<a href="(figures/[a-z0-9-]+\.svg)">SVG<', path.read_bytes()):
+            (path.parent / name.decode()).unlink(missing_ok=True)
     for figure in figures:
         stem = re.sub("[^a-z0-9]+", "-", figure.name.lower()).strip("-")[:60]
         taken = f"figures/{stem}.svg" in files.values()

@@ -74,11 +74,6 @@ REFERENCES = {
         "van der Maaten, L., & Weinberger, K. (2012). Stochastic triplet embedding. International "
         "Workshop on Machine Learning for Signal Processing, 1–6.",
     ),
-    "vankadara": (
-        "Vankadara et al., 2021",
-        "Vankadara, L. C., Haghiri, S., Lohaus, M., Wahab, F. U., & von Luxburg, U. (2021). "
-        "Insights into ordinal embedding algorithms: A systematic evaluation. arXiv:1912.01666.",
-    ),
 }
 
 

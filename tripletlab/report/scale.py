@@ -7,20 +7,24 @@ import numpy as np
 
 from tripletlab.report.axis import Axis
 from tripletlab.report.chart import Chart
+from tripletlab.report.layouts import (
+    MOST_SERIES,
+    NAMED_ROWS,
+    Parameters,
+    classes,
+    name_series,
+    plane_chart,
+)
 from tripletlab.report.markers import draw_markers, picture_size
 from tripletlab.report.page import Figure, Table
 from tripletlab.report.words import counted, listed
 
-NAMED_ROWS = 40
-"""Up to this many stimuli, a one-dimensional scale gives each a named row."""
-MOST_SERIES = 7
 MOST_PLANES = 5
 MOST_PARAMETERS = 4
 WIDE = 800
 
 Scale = Mapping[str, Any]
 """``labels`` and ``values`` (stimuli, dimensions); ``low`` and ``high`` like them, or None."""
-Parameters = Mapping[str, Sequence[Any]]
 
 
 def scale_figures(
@@ -49,33 +53,6 @@ def planes(dimensions: int) -> list[tuple[int, int]]:
         return [(0, 1), (0, 2), (1, 2)]
     pairs = [(a, a + 1) if a + 1 < dimensions else (0, a) for a in range(0, dimensions, 2)]
     return pairs[:MOST_PLANES]
-
-
-def plane_chart(
-    extent: np.ndarray, names: Sequence[str], width: float, most_height: float, margin: float = 0.1
-) -> Chart:
-    """A chart that holds these points, (points, 2), with a unit equally long on both axes."""
-    centre = (extent.max(axis=0) + extent.min(axis=0)) / 2
-    span = np.maximum(np.ptp(extent, axis=0), 1e-9) * (1 + 2 * margin)
-    per_unit = min(width / span[0], most_height / span[1])
-    height = max(per_unit * span[1], most_height / 2)
-    half = np.array([width, height]) / per_unit / 2
-    x, y = (Axis.numeric(names[k], centre[k] + [-half[k], half[k]], margin=0) for k in (0, 1))
-    return Chart(x, y, width, round(height))
-
-
-def classes(parameters: Parameters, count: int) -> dict[str, np.ndarray]:
-    """The stimuli of each class, or all under an empty name if classes are none or too many."""
-    column = np.array(["none" if c is None else str(c) for c in parameters.get("class", ())])
-    names = list(dict.fromkeys(column.tolist()))
-    if not 1 < len(names) <= MOST_SERIES:
-        return {"": np.arange(count)}
-    return {name: np.flatnonzero(column == name) for name in names}
-
-
-def name_series(chart: Chart, groups: Mapping[str, np.ndarray]) -> None:
-    if len(groups) > 1:
-        chart.legend({name: series for series, name in enumerate(groups)})
 
 
 def extremes_table(scale: Scale) -> Table:
@@ -136,7 +113,7 @@ def _ladder(
     if count > NAMED_ROWS:
         whiskers = np.column_stack([left - 2, row - 1, right + 2, row + 1])
         points = np.column_stack(chart.pixels(values, rank))
-        size = 0.85 * picture_size(chart, count)
+        size = 1.2 * picture_size(chart, count)
         draw_markers(chart, points, list(labels), thumbnails, whiskers, size)
     else:
         for label, a, b in zip(labels, left, row, strict=True):

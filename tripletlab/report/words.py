@@ -17,3 +17,7 @@ def listed(names: Sequence[object], most: int = 8) -> str:
 
 def p_text(p_value: float) -> str:
     return "p < .001" if p_value < 0.001 else f"p = {p_value:.3f}".replace("0.", ".", 1)
+
+
+def dimensions_text(dimension: int, at_least: bool = False) -> str:
+    return "at least " * at_least + counted(dimension, "dimension")

@@ -1,0 +1,93 @@
+"""One participant's analysis: from a recording to results, and from results to files."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from tripletlab.analysis.options import Options
+from tripletlab.analysis.results import compute_results
+from tripletlab.errors import StorageError
+from tripletlab.report.participant import write_report
+from tripletlab.report.sections import Results
+from tripletlab.scaling.questions import TRIPLET, Question
+from tripletlab.storage.recording import Recording, numbered
+from tripletlab.tables.writing import write_table
+
+__all__ = [
+    "Options",
+    "analyze_recording",
+    "compute_results",
+    "scale_table",
+    "warm_up",
+    "write_results",
+]
+
+
+def analyze_recording(
+    recording: Recording, out: str | Path, options: Options | None = None
+) -> Path:
+    """Analyse ``recording``, write the files of `write_results`, and return the report's path."""
+    return write_results(compute_results(recording, options), out, recording.thumbnails)
+
+
+def write_results(
+    results: Results, out: str | Path, thumbnails: Mapping[str, bytes] | None = None
+) -> Path:
+    """Write results.json, scale.csv, report.html and figures/ into ``out``; return the report."""
+    out = Path(out)
+    text = json.dumps(
+        {"participants": {results["participant"]: results}}, allow_nan=False, indent=1
+    )
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        (out / "results.json").write_text(text, encoding="utf-8")
+        report = write_report(results, out / "report.html", thumbnails or {})
+    except OSError as error:
+        raise StorageError(
+            f"Cannot write the results into {out}: {error.strerror}. Choose another folder."
+        ) from error
+    write_table(scale_table(results), out / "scale.csv")
+    return report
+
+
+def scale_table(results: Results) -> pd.DataFrame:
+    """A row a stimulus, or none without a scale. ``low_k`` to ``high_k`` is the 90% interval."""
+    scale = results["scale"]
+    if not scale:
+        return pd.DataFrame(columns=["participant", "stimulus", "dim_1", "low_1", "high_1"])
+    values = np.array(scale["values"])
+    table = pd.DataFrame({"participant": results["participant"], "stimulus": scale["labels"]})
+    table[numbered("dim", values.shape[1])] = values
+    for k in range(values.shape[1]):
+        for end in ("low", "high"):
+            table[f"{end}_{k + 1}"] = [row[k] for row in scale[end]] if scale[end] else np.nan
+    return table
+
+
+def warm_up(question: Question = TRIPLET) -> Results:
+    """Import and compile what the analysis of this task needs, by analysing a few made-up trials.
+
+    Call it before a session, so that the participant's report does not wait for the compiler.
+    """
+    rng = np.random.default_rng(0)
+    count = question.size + 3
+    levels = np.linspace(0, 1, count)
+    shown = rng.random((12 * count, count)).argsort(axis=1)[:, : question.size]
+    ends = levels[shown[:, np.array(question.pairs)]]
+    felt = np.abs(ends[..., 0] - ends[..., 1]) + rng.normal(0, 0.15, ends.shape[:2])
+    trials = pd.DataFrame(shown, columns=numbered("stimulus", question.size))
+    if question.picks:
+        trials[numbered("option", question.picks)] = question.answer(felt)
+    else:
+        trials["rating"] = felt[:, 0].clip(0, 1)
+    recording = Recording(
+        "warm-up",
+        question,
+        trials.assign(kind="main", answered=True),
+        labels=tuple(map(str, range(count))),
+        parameters=pd.DataFrame({"level": levels}),
+    )
+    return compute_results(recording, Options(max_dim=2))

@@ -1,0 +1,162 @@
+"""Everything that one participant's report shows, as plain JSON values."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from tripletlab.analysis.finding import state_finding, state_warnings
+from tripletlab.analysis.methods import state_methods
+from tripletlab.analysis.options import Options
+from tripletlab.errors import InputError
+from tripletlab.inference.attention import chance_limit, reversal, seems_to_guess
+from tripletlab.inference.behaviour import summarize_behaviour
+from tripletlab.inference.interpolation import interpolate_scale
+from tripletlab.inference.plain import plain
+from tripletlab.inference.quality import assess
+from tripletlab.inference.stability import Stability, estimate_stability
+from tripletlab.inference.timing import summarize_timing
+from tripletlab.inference.tracking import summarize_tracking
+from tripletlab.inference.violations import metric_violations
+from tripletlab.report.sections import Results
+from tripletlab.scaling.responses import Responses
+from tripletlab.scaling.scoring import trial_accuracy
+from tripletlab.scaling.sufficiency import why_no_scale
+from tripletlab.storage.recording import Recording
+
+_FROM_A_FIT = (
+    "problem",
+    "dimension",
+    "dimension_at_least",
+    "dimension_from",
+    "test_accuracy",
+    "train_accuracy",
+    "train_test_gap",
+    "scale",
+    "dimension_tests",
+    "quality",
+    "stability",
+    "interpolation",
+    "violations",
+)
+
+
+def compute_results(recording: Recording, options: Options | None = None) -> Results:
+    """Analyse one participant. Data that carry no scale give a ``problem``, not an error."""
+    options = options or Options()
+    responses = recording.responses
+    if responses.ratings is not None and options.dimension_method == "accuracy":
+        raise InputError("The accuracy test needs comparisons. Leave it out for pair ratings.")
+    results = {"participant": recording.participant, **dict.fromkeys(_FROM_A_FIT)}
+    results |= _fit(responses, options)
+    results |= _describe(recording)
+    results["behaviour"] = _behaviour(recording, results, options.seed)
+    results["timing"] = summarize_timing(recording)
+    results["tracking"] = summarize_tracking(recording)
+    results = plain(results | {"options": options})
+    words = {
+        "finding": state_finding(results),
+        "warnings": state_warnings(results),
+        "methods": state_methods(results, recording.question),
+    }
+    return words | results
+
+
+def _describe(recording: Recording) -> Results:
+    trials, sessions = recording.trials, recording.sessions
+    left_out = Counter(recording.left_out)
+    main = trials["kind"] == "main"
+    left_out.update(f"{kind} trials" for kind in trials.loc[~main, "kind"])
+    left_out["unanswered trials"] += int((main & ~trials["answered"]).sum())
+    left_out["damaged journal records"] += sum(s.get("damaged_records", 0) for s in sessions)
+    marks = [s["display"]["calibrated"] for s in sessions if "calibrated" in s["display"]]
+    return {
+        "experiment": sessions[0]["experiment"] if sessions else None,
+        "task": recording.question.name,
+        "simulated": recording.simulated,
+        "calibrated": all(marks) if marks else None,
+        "finished": all(session["finished"] for session in sessions) if sessions else None,
+        "n_trials": len(recording.responses),
+        "n_active_trials": int(np.count_nonzero(recording.responses.adaptive)),
+        "left_out": dict(+left_out),
+        "labels": recording.labels,
+        "parameters": {
+            str(name): [
+                value if isinstance(value, int | float | None) else str(value)
+                for value in column.astype(object).where(column.notna(), None).tolist()
+            ]
+            for name, column in recording.parameters.items()
+        },
+        "sources": recording.sources,
+        "sessions": sessions,
+    }
+
+
+def _fit(responses: Responses, options: Options) -> Results:
+    fixed = 1 if options.estimator == "mlds" else options.dimension
+    if problem := why_no_scale(responses, fixed or 1):
+        return {"problem": problem}
+    try:
+        found = assess(responses, options.max_dim, options.seed, dimension=fixed)
+    except InputError as error:
+        return {"problem": str(error)}
+    tests = {test.method: test for test in (found.default, found.published) if test}
+    method = options.dimension_method or found.default.method
+    dimension = fixed or tests[method].dimension
+    if dimension != found.dimension and not fixed:
+        found = assess(responses, options.max_dim, options.seed, dimension=dimension)
+    quality, limit = found.quality, chance_limit(responses)
+    results: Results = {
+        "test_accuracy": quality.test_accuracy,
+        "train_accuracy": quality.train_accuracy,
+        "train_test_gap": quality.train_test_gap,
+        "quality": quality.to_dict() | {"chance_limit": limit},
+    }
+    if quality.test_accuracy <= limit and quality.too_few:
+        return results | {
+            "problem": f"There are too few trials: a scale fitted to these {len(responses):,} "
+            f"predicts {quality.test_accuracy:.0%} of held-out answers, which guessing can reach. "
+            f"Collect about {quality.recommended_trials:,} in all."
+        }
+    stability = _stability(responses, dimension, options)
+    summary, interpolation = stability.to_dict(), interpolate_scale(stability)
+    if responses.ratings is not None:
+        results["violations"] = metric_violations(responses, random_state=options.seed).to_dict()
+    return results | {
+        "dimension": dimension,
+        "dimension_at_least": not fixed and tests[method].at_least,
+        "dimension_from": "choice" if fixed else method,
+        "dimension_tests": {name: test.to_dict() for name, test in tests.items()},
+        "scale": {
+            "labels": responses.labels,
+            "values": stability.scale,
+            **(summary["intervals"]["90"] if stability.converged else {"low": None, "high": None}),
+            "sd": stability.samples.std(axis=0) if stability.converged else None,
+        },
+        "stability": summary,
+        "interpolation": interpolation and interpolation.to_dict(),
+    }
+
+
+def _stability(responses: Responses, dimension: int, options: Options) -> Stability:
+    chosen: dict[str, Any] = {}
+    if options.estimator:
+        chosen = {"estimator": options.estimator, "method": "bootstrap"}
+    if options.stability_method:
+        chosen["method"] = options.stability_method
+    return estimate_stability(
+        responses, n_components=dimension, random_state=options.seed, progress=True, **chosen
+    )
+
+
+def _behaviour(recording: Recording, results: Results, seed: int) -> Results:
+    responses, agreement = recording.responses, None
+    if results["scale"] and responses.ratings is None:
+        agreement = trial_accuracy(responses, results["scale"]["values"])[0]
+    behaviour = summarize_behaviour(recording, agreement)
+    evidence = reversal(responses, behaviour["catch"], seed)
+    return behaviour | {
+        "guessing": not evidence and seems_to_guess(results["quality"], behaviour["catch"]),
+        "reversed_keys": bool(evidence),
+        "reversal_evidence": evidence,
+    }

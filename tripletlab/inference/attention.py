@@ -1,0 +1,70 @@
+"""Whether the observer was guessing, or answering the opposite of what was asked."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtr
+
+from tripletlab.inference.behaviour import ALPHA
+from tripletlab.scaling.fitting import fit_scales
+from tripletlab.scaling.responses import Responses
+from tripletlab.scaling.scoring import trial_accuracy
+from tripletlab.scaling.sufficiency import why_no_scale
+
+FEWEST_TRIALS = 20
+
+
+def chance_limit(responses: Responses) -> float:
+    """The held-out accuracy that a guessing observer seldom exceeds with these trials."""
+    question = responses.question
+    if responses.ratings is not None:
+        deviation = 1 / 3  # of the share of concordant pairs, times the root of the count
+    else:
+        distances = np.random.default_rng(0).random((4000, len(question.pairs)))
+        nearer, farther = question.inequalities().T
+        deviation = (distances[:, nearer] < distances[:, farther]).mean(axis=1).std()
+    # Each trial both trains and tests, which up to doubles the variance of a cross-validation.
+    return float(0.5 + 2 * deviation * np.sqrt(2 / len(responses)))
+
+
+def seems_to_guess(quality: dict[str, Any] | None, catch: dict[str, Any] | None) -> bool:
+    """Whether the answers are at chance although there are enough to show more.
+
+    The main trials decide: an observer whom a scale predicts is not guessing, whatever the catch
+    trials say. Where they are too few, ten catch trials or more decide.
+    """
+    if quality and quality["test_accuracy"] > quality["chance_limit"]:
+        return False
+    if quality and not quality["too_few"]:
+        return True
+    return bool(catch and catch["n"] >= 10 and catch["p_above_chance"] > 0.1)
+
+
+def reversal(responses: Responses, catch: dict[str, Any] | None, seed: int = 0) -> str | None:
+    """What shows that the answers are the wrong way round: ``catch``, ``fit`` or ``identical``.
+
+    None is no proof of the contrary. Without catch trials, reversed answers to few trials, or to
+    stimuli that differ in many dimensions, can fit a scale as well as honest ones.
+    """
+    if catch and catch["p_below_chance"] < 0.02:
+        return "catch"
+    if len(responses) < FEWEST_TRIALS or why_no_scale(responses):
+        return None
+    if responses.ratings is not None:
+        identical = responses.shown[:, 0] == responses.shown[:, 1]
+        same, other = responses.ratings[identical], responses.ratings[~identical]
+        enough = min(len(same), len(other)) >= 5
+        return "identical" if enough and np.quantile(same, 0.25) > np.median(other) else None
+    question = responses.question
+    opposite = replace(
+        responses, question=replace(question, picks_farthest=not question.picks_farthest)
+    )
+    dimensions = 1 if responses.n_stimuli < 8 else 2
+    as_given, as_opposite = (
+        trial_accuracy(answers, fit_scales(answers, dimensions, seed=seed))[0]
+        for answers in (responses, opposite)
+    )
+    gain = as_opposite - as_given
+    error = max(gain.std(), 1e-9) / np.sqrt(len(gain))
+    return "fit" if ndtr(-gain.mean() / error) < ALPHA else None

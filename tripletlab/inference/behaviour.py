@@ -1,0 +1,158 @@
+"""How the observer went about the task: catch trials, repeats, sides, speed and drift."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import bdtr, chdtrc, ndtr
+
+from tripletlab.scaling.responses import Responses
+from tripletlab.storage.recording import Recording
+
+ALPHA = 0.001
+"""Every report runs several of these tests, and a flag casts doubt on a person's data."""
+HASTY_SECONDS = 0.2
+TRIALS_PER_PART = 30
+
+
+def summarize_behaviour(
+    recording: Recording, agreement: np.ndarray | None = None
+) -> dict[str, Any]:
+    """Each measure, or None where the recording cannot tell.
+
+    ``agreement`` is, for each of the responses, the share of its comparisons that the scale fits.
+    """
+    trials = recording.trials
+    main = trials[(trials["kind"] == "main") & trials["answered"]]
+    return {
+        "catch": _known_answers(recording, "catch"),
+        "practice": _known_answers(recording, "practice"),
+        "repeats": _repeats(recording.responses),
+        "side_bias": _side_bias(recording),
+        "response_time": _response_time(main),
+        "drift": _drift(recording.responses, main, agreement),
+    }
+
+
+def _known_answers(recording: Recording, kind: str) -> dict[str, Any] | None:
+    trials, question = recording.trials, recording.question
+    if "correct" not in trials or not question.picks:
+        return None
+    correct = trials.loc[(trials["kind"] == kind) & trials["answered"], "correct"].dropna()
+    if correct.empty:
+        return None
+    count, right = len(correct), int(correct.sum())
+    chance = (1 if question.ranked else question.picks) / len(question.options)
+    return {
+        "n": count,
+        "accuracy": right / count,
+        "chance": chance,
+        "p_above_chance": float(bdtr(count - right, count, 1 - chance)),
+        "p_below_chance": float(bdtr(right, count, chance)),
+    }
+
+
+def _repeats(responses: Responses) -> dict[str, Any] | None:
+    """Compare each trial with the last one that asked the same, wherever the stimuli stood."""
+    question = responses.question
+    pairs = np.sort(responses.shown[:, np.array(question.pairs)], axis=2)
+    codes = pairs[..., 0] * responses.n_stimuli + pairs[..., 1]
+    asked = np.sort(codes, axis=1)
+    order = np.lexsort(asked.T)
+    again = (asked[order[1:]] == asked[order[:-1]]).all(axis=1)
+    first, second = order[:-1][again], order[1:][again]
+    if not len(first):
+        return None
+    if responses.ratings is not None:
+        before, after = responses.ratings[first], responses.ratings[second]
+        varies = np.ptp(before) > 0 and np.ptp(after) > 0
+        return {
+            "n": len(first),
+            "consistency": None,
+            "correlation": float(np.corrcoef(before, after)[0, 1]) if varies else None,
+            "mean_difference": float(np.abs(before - after).mean()),
+        }
+    picked = np.take_along_axis(codes, responses.picked, axis=1)
+    picked = picked[:, :1] if question.ranked else picked
+    shared = (picked[first][:, :, None] == picked[second][:, None, :]).any(axis=2)
+    return {
+        "n": len(first),
+        "consistency": float(shared.mean()),
+        "chance": picked.shape[1] / len(question.options),
+    }
+
+
+def _side_bias(recording: Recording) -> dict[str, Any] | None:
+    responses, question = recording.responses, recording.question
+    if not question.picks or not len(responses):
+        return None
+    picked = responses.picked[:, :1] if question.ranked else responses.picked
+    if not recording.sessions and (picked == picked[0]).all():
+        return None  # a table sorted by answer, such as anchor, near, far, has no places in it
+    counts = np.bincount(picked.ravel(), minlength=len(question.options))
+    expected, shares = counts.mean(), counts / counts.sum()
+    # Picks within one trial are drawn without replacement, which makes the counts more even.
+    evenness = (len(counts) - picked.shape[1]) / (len(counts) - 1)
+    p_value = float(chdtrc(len(counts) - 1, ((counts - expected) ** 2).sum() / expected / evenness))
+    return {
+        "shares": shares.tolist(),
+        "favourite": int(counts.argmax()) + 1,
+        "p_value": p_value,
+        "biased": bool(p_value < ALPHA and shares.max() > 1 / len(counts) + 0.1),
+    }
+
+
+def _response_time(main: pd.DataFrame) -> dict[str, Any] | None:
+    if "rt" not in main or not (main["rt"] > 0).any():
+        return None
+    seconds = main["rt"].dropna().to_numpy(float)
+    low, median, high, longest = np.quantile(seconds, [0.25, 0.5, 0.75, 0.98])
+    counts, edges = np.histogram(np.minimum(seconds, longest), 24, (0, longest))
+    return {
+        "n": len(seconds),
+        "median": float(median),
+        "quartiles": [float(low), float(high)],
+        "hasty_share": float(np.mean(seconds < HASTY_SECONDS)),
+        "histogram": {"edges": edges.tolist(), "counts": counts.tolist()},
+    }
+
+
+def _drift(
+    responses: Responses, main: pd.DataFrame, agreement: np.ndarray | None
+) -> dict[str, Any] | None:
+    if len(responses) < 2 * TRIALS_PER_PART:
+        return None
+    if agreement is not None and responses.adaptive is not None:
+        agreement = np.where(responses.adaptive, np.nan, agreement)  # those get harder by design
+    ratings = responses.ratings
+    seconds = main["rt"].to_numpy(float) if "rt" in main else None
+    return {
+        "agreement": _course(agreement, least_change=0.1),
+        "rating": _course(ratings, least_change=0.1 * np.max(0 if ratings is None else ratings)),
+        "response_time": _course(seconds, least_change=0.25, skewed=True),
+    }
+
+
+def _course(
+    values: np.ndarray | None, least_change: float, skewed: bool = False
+) -> dict[str, Any] | None:
+    """A measure over the session, and whether it has a trend that is both clear and sizeable."""
+    if values is None or np.isfinite(values).sum() < 2 * TRIALS_PER_PART:
+        return None
+    trials = np.flatnonzero(np.isfinite(values))
+    known = values[trials]
+    centre = np.median if skewed else np.mean
+    parts = np.array_split(np.arange(len(known)), min(8, len(known) // TRIALS_PER_PART))
+    first, last = (float(centre(third)) for third in np.array_split(known, 3)[::2])
+    ranks = pd.Series(known).rank().to_numpy()
+    trend = np.corrcoef(trials, ranks)[0, 1] if np.ptp(ranks) else 0.0
+    p_value = float(2 * ndtr(-abs(trend) * np.sqrt(len(known) - 1)))
+    sizeable = abs(last - first) > least_change * (first if skewed else 1)
+    return {
+        "trials": [float(trials[part].mean() + 1) for part in parts],
+        "values": [float(centre(known[part])) for part in parts],
+        "first_third": first,
+        "last_third": last,
+        "p_value": p_value,
+        "changed": bool(p_value < ALPHA and sizeable),
+    }

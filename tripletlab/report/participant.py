@@ -1,0 +1,79 @@
+"""One participant's report, read top down from the finding to the methods."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from tripletlab.report.page import Block, Facts, Headline, Items, Note, Section, Table, write_page
+from tripletlab.report.scale import extremes_table, scale_figures
+from tripletlab.report.sections import Results
+from tripletlab.report.sections.dimension import dimension_blocks
+from tripletlab.report.sections.quality import quality_blocks
+from tripletlab.report.sections.stability import stability_blocks
+from tripletlab.report.sections.timing import timing_blocks
+from tripletlab.report.sections.tracking import tracking_blocks
+from tripletlab.report.sections.violations import violation_blocks
+from tripletlab.report.words import counted, listed
+
+
+def write_report(results: Results, path: Path, thumbnails: Mapping[str, bytes]) -> Path:
+    """Draw ``results``, with these PNG files, by label, as the markers of the stimuli."""
+    methods = results["methods"]
+    sections = [
+        Section("Finding", _finding_blocks(results)),
+        Section("Scale", _scale_blocks(results, thumbnails)),
+        Section("Dimension", dimension_blocks(results)),
+        Section("Stability", stability_blocks(results)),
+        Section("Metric violations", violation_blocks(results, thumbnails)),
+        Section("Data quality", quality_blocks(results)),
+        Section("Timing", timing_blocks(results)),
+        Section("Tracking", tracking_blocks(results)),
+        Section("Methods", [methods["text"], Items(methods["references"])]),
+    ]
+    marks = ["Simulated data"] * results["simulated"]
+    marks += ["Uncalibrated display"] * (results["calibrated"] is False)
+    marks += ["Unfinished session"] * (results["finished"] is False)
+    about = [
+        results["task"],
+        counted(len(results["labels"]), "stimulus", "stimuli"),
+        listed(sorted({session["started"][:10] for session in results["sessions"]}), 3),
+        listed(results["sources"], 2),
+    ]
+    title = ": ".join(filter(None, [results["experiment"], results["participant"]]))
+    return write_page(path, title, sections, marks, " · ".join(filter(None, about)))
+
+
+def _finding_blocks(results: Results) -> list[Block]:
+    headline, *sentences = results["finding"]
+    blocks: list[Block] = [Headline(headline), " ".join(sentences)]
+    blocks += [Note(warning) for warning in results["warnings"]]
+    if results["scale"]:
+        facts = {
+            "Dimensions": f"{'at least ' * results['dimension_at_least']}{results['dimension']}",
+            "Held-out accuracy": f"{results['test_accuracy']:.1%}",
+            "Train-test gap": f"{100 * results['train_test_gap']:z.1f} points",
+            "Trials fitted": f"{results['n_trials']:,}",
+        }
+        blocks.append(Facts(facts))
+    return blocks
+
+
+def _scale_blocks(results: Results, thumbnails: Mapping[str, bytes]) -> list[Block]:
+    scale = results["scale"]
+    if not scale:
+        return []
+    curves = results["interpolation"]["curves"] if results["interpolation"] else ()
+    blocks: list[Block] = [
+        "Only the distances between stimuli carry meaning. The origin, the unit and the direction "
+        "of the axes are a convention."
+    ]
+    blocks += scale_figures(scale, results["parameters"], thumbnails, curves=curves)
+    if results["dimension"] > 1:
+        blocks.append(extremes_table(scale))
+    header, columns = ["Stimulus"], [scale["labels"]]
+    ends = {"low": "5%", "high": "95%"} if scale["low"] else {}
+    for index in range(results["dimension"]):
+        for key, name in {"values": f"Dimension {index + 1}", **ends}.items():
+            header.append(name)
+            columns.append([row[index] for row in scale[key]])
+    rows = list(zip(*columns, strict=True))
+    return [*blocks, Table(header, rows, "The scale's values, as in scale.csv", folded=True)]
