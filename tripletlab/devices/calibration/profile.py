@@ -54,6 +54,10 @@ class Profile:
         centimetres = self.distance_cm * math.tan(math.radians(degrees))
         return centimetres * self.resolution[0] / self.width_cm
 
+    def degrees(self, pixels: float) -> float:
+        """The inverse of `pixels`."""
+        return math.degrees(math.atan(pixels / self.pixels(45)))
+
     @cached_property
     def fits(self) -> dict[str, Fit]:
         return {name: fit_channel(name, readings) for name, readings in self.readings.items()}

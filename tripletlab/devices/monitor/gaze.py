@@ -22,8 +22,8 @@ from tripletlab.storage.streams import screen_gaze_stream
 
 DEVICES = {
     "mouse": "eyetracker.hw.mouse.EyeTracker",
-    "eyelink": "eyetracker.eyelink.EyeTracker",
-    "tobii": "eyetracker.tobii.EyeTracker",
+    "eyelink": "eyetracker.hw.sr_research.eyelink.EyeTracker",
+    "tobii": "eyetracker.hw.tobii.EyeTracker",
     "gazepoint": "eyetracker.hw.gazepoint.gp3.EyeTracker",
 }
 LAYOUTS = {3: "THREE_POINTS", 5: "FIVE_POINTS", 9: "NINE_POINTS", 13: "THIRTEEN_POINTS"}
@@ -220,15 +220,11 @@ class GazeRecorder:
         if events is None:
             raise TimeoutError("ioHub does not answer")
         offset = clock_offset(self._setup.now, Computer.getTime)
-        kinds: dict[int, list] = {}
-        for event in events:
-            kinds.setdefault(event[DeviceEvent.EVENT_TYPE_ID_INDEX], []).append(event)
-        samples = [kind for kind in kinds if EventConstants.getName(kind).endswith("_SAMPLE")]
+        kind = DeviceEvent.EVENT_TYPE_ID_INDEX
+        samples = [e for e in events if EventConstants.getName(e[kind]).endswith("_SAMPLE")]
         if not samples:
             return False
-        # Gazepoint can send each sample twice, as two kinds of event.
-        names = EventConstants.getClass(min(samples)).CLASS_ATTRIBUTE_NAMES
-        eyes = gaze_rows(kinds[min(samples)], names)
+        eyes = gaze_rows(samples, EventConstants.getClass(samples[0][kind]).CLASS_ATTRIBUTE_NAMES)
         for eye, rows in eyes.items():
             rows[:, 0] += offset
             rows[:, 2:4] *= self._height

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import KW_ONLY, asdict, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 from tripletlab.design.keys import Keys
@@ -91,15 +91,13 @@ class Monitor(Display):
                 )
 
     def describe(self) -> dict[str, Any]:
-        background = self.background
         return {
             "profile": self.profile.name if isinstance(self.profile, Profile) else self.profile,
             "stimulus_size": self.stimulus_size,
             "spacing": self.spacing,
             "units": self.units,
-            "background": list(background) if isinstance(background, tuple) else background,
+            "background": self.background,
             "font": self.font,
-            "keys": {**asdict(self.keys), "options": list(self.keys.options or ()) or None},
             "tracker": self.tracker and self.tracker.device,
         }
 

@@ -33,9 +33,10 @@ class Textures:
         """Load these screens and every rank that their options can be given, and drop the rest."""
         pieces = {}
         for screen in screens:
-            options = [(p, p.option) for p in screen.panels if p.option is not None]
-            ranked = tuple(replace(panel, badge=str(option + 1)) for panel, option in options)
-            for variant in (screen, replace(screen, panels=ranked)):
+            options = [panel for panel in screen.panels if panel.option is not None]
+            marked = [replace(p, badge=str(rank)) for rank, p in enumerate(options, 1)]
+            marked += [replace(panel, badge="•") for panel in options]  # picked, but not ranked
+            for variant in (screen, replace(screen, panels=tuple(marked))):
                 pieces |= {piece.recipe: piece for piece in self._painter.pieces(variant)}
         for _ in self._load(list(pieces.values())):
             pass
