@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -64,6 +64,10 @@ class Table:
     @property
     def columns(self) -> list[str]:
         return list(self.cells.columns)
+
+    def with_cells(self, cells: pd.DataFrame) -> "Table":
+        """The same file with other cells, such as some of its rows."""
+        return replace(self, cells=cells)
 
     def find(self, *names: str) -> str | None:
         """The heading of the first of ``names`` that the table has, in any letter case."""

@@ -1,0 +1,172 @@
+"""What a table's answers mean. A coding that could be read in two ways is asked about."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from tripletlab.errors import InputError
+from tripletlab.scaling.questions import Question
+from tripletlab.storage.importing.coding import Coding, split, value_key
+from tripletlab.tables import Table, name_key
+from tripletlab.tables.table import MISSING
+
+_QUOTED = re.compile(r"'([^']*)'|\"([^\"]*)\"")
+
+
+def read_picks(
+    table: Table,
+    names: list[str],
+    places: list[list[str]],
+    shown: pd.DataFrame,
+    question: Question,
+    coding: Coding,
+) -> np.ndarray:
+    """The options picked in each row, (rows, picks), with -1 where there is no whole answer."""
+    by_column = {
+        place[0]: option
+        for option, positions in enumerate(question.options)
+        for place in (places[position] for position in positions)
+    }
+    if all(name in by_column for name in names) and len(names) == question.picks:
+        picked = np.tile([by_column[name] for name in names], (len(table), 1))
+    else:
+        picked = _decode(table, names, by_column, shown, question, coding)
+    if coding.less_similar:
+        if len(question.options) != 2:
+            raise InputError("--less-similar is for tasks with two options. Leave it out.")
+        picked = np.where(picked < 0, -1, 1 - picked)
+    return picked
+
+
+def _decode(
+    table: Table,
+    names: list[str],
+    by_column: dict[str, int],
+    shown: pd.DataFrame,
+    question: Question,
+    coding: Coding,
+) -> np.ndarray:
+    key, items = cache(value_key), cache(_items)
+    cells = list(zip(*(table.text(name) for name in names), strict=True))
+    blank = MISSING | set(map(key, split(coding.no_answer)))
+    found = {item for cell in set().union(*cells) for item in items(cell) if key(item) not in blank}
+    codes = _codes(table, names[0], found, by_column, shown, question, coding)
+    options = [(p, o) for o, positions in enumerate(question.options) for p in positions]
+
+    def option_of(item: str, labels: Sequence[str]) -> int | None:
+        if codes:
+            return codes.get(key(item))
+        exact = [option for position, option in options if labels[position] == item]
+        close = exact or [o for position, o in options if key(labels[position]) == key(item)]
+        return close[0] if close else None
+
+    picked = np.full((len(table), question.picks), -1)
+    for row, (answer, labels) in enumerate(zip(cells, shown.to_numpy().tolist(), strict=True)):
+        picks = []
+        for name, cell in zip(names, answer, strict=True):
+            whole = option_of(cell, labels) if cell else None
+            for item in items(cell) if whole is None else (cell,):
+                option = option_of(item, labels)
+                if option is not None:
+                    picks.append(option)
+                elif key(item) not in blank:
+                    raise _unknown(table, table.cells.index[row], name, found, question, coding)
+        if len(picks) > question.picks and not (question.ranked and question.has_reference):
+            problem = f"holds {len(picks)} answers where the task has {question.picks}"
+            raise table.error(table.cells.index[row], names[0], problem, "Check --task.")
+        if len(set(picks[: question.picks])) == question.picks:
+            picked[row] = picks[: question.picks]
+    return picked
+
+
+def _items(cell: str) -> list[str]:
+    """The items of a list such as ``['stim8', 'stim7']``, ``[3 1]`` or ``cat; dog``."""
+    if cell[:1] in ("[", "(", "{") and (quoted := _QUOTED.findall(cell)):
+        return [single or double for single, double in quoted]
+    if re.fullmatch(r"\d+,0+", cell):  # a whole number with a decimal comma
+        return [cell]
+    inner = cell.strip("[](){} ")
+    return [
+        item.strip() for item in re.split(r"[,;|]" if re.search("[,;|]", inner) else " ", inner)
+    ]
+
+
+def _codes(
+    table: Table,
+    name: str,
+    found: set[str],
+    by_column: dict[str, int],
+    shown: pd.DataFrame,
+    question: Question,
+    coding: Coding,
+) -> dict[str, int]:
+    """The option that each code stands for; empty where answers are the stimuli's labels."""
+    codes, count = list(map(value_key, split(coding.codes))), len(question.options)
+    if codes == ["labels"] and count == len(by_column):
+        return {}
+    if codes:
+        if not len(codes) == len(set(codes)) == count:
+            raise InputError(
+                f"The task has {count} options, so --codes needs {count} different values, "
+                f"one for each in the order of --stimuli, but got {', '.join(codes)}."
+            )
+        return {code: option for option, code in enumerate(codes)}
+    headings = {name_key(h): option for h, option in by_column.items() if not h.isdecimal()}
+    named = {
+        value_key(item): headings[name_key(item)] for item in found if name_key(item) in headings
+    }
+    if named and not set(named) & set(map(value_key, pd.unique(shown.to_numpy().ravel()))):
+        return named
+    positions = {str(number) for number in range(question.size + 1)}
+    if count < len(by_column) or (found and set(map(value_key, found)) <= positions):
+        raise InputError(
+            f"In {table.name}, the column {name!r} does not say what its values mean. "
+            + _ask(found, question)
+            + " If they are the labels of the stimuli, give --codes labels."
+            * (count == len(by_column))
+        )
+    return {}
+
+
+def _ask(found: set[str], question: Question) -> str:
+    what = {"odd-one-out": "the odd one", "most-central": "the most central"}
+    count = len(question.options)
+    return (
+        f"It holds {', '.join(sorted(found)[:12])}{', ...' * (len(found) > 12)}. With --codes, "
+        f"list the {count} values that mean the first, the second{' and so on' * (count > 2)} "
+        f"option is {what.get(question.name, 'the more similar')}, in the order of --stimuli."
+    )
+
+
+def _unknown(
+    table: Table, row: int, name: str, found: set[str], question: Question, coding: Coding
+) -> InputError:
+    problem = "is not one of the --codes" if coding.codes else "names none of this trial's options"
+    remedy = f"{_ask(found, question)} List values that mean no answer with --no-answer."
+    return table.error(row, name, problem, remedy)
+
+
+def read_ratings(table: Table, name: str, coding: Coding) -> np.ndarray:
+    """A column of ratings as dissimilarities, with NaN where there is no answer."""
+    blank = set(map(value_key, split(coding.no_answer)))
+    cells = table.cells[[name]].map(lambda cell: "" if value_key(cell) in blank else cell)
+    ratings = table.with_cells(cells).numbers(name)
+    said = name_key(name) in ("dissimilarity", "distance") and coding.identical is None
+    return dissimilarities(table.name, ratings, 0 if said else coding.identical)
+
+
+def dissimilarities(file: str, ratings: np.ndarray, identical: float | None) -> np.ndarray:
+    """How far each rating is from the rating that means identical."""
+    given = ratings[~np.isnan(ratings)]
+    if not given.size:
+        raise InputError(f"{file} holds no ratings.")
+    if identical is None or given.min() < identical < given.max():
+        raise InputError(
+            f"The ratings in {file} run from {given.min():g} to {given.max():g}. Say with "
+            "--identical which end of the rating scale means that two stimuli are the same: "
+            "its lowest value for dissimilarities, its highest for similarities."
+        )
+    return np.abs(ratings - identical)

@@ -1,0 +1,164 @@
+"""`Coding`: how a table spells its trials. The fields are the flags of ``tripletlab analyze``."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tripletlab.errors import InputError, check_number
+from tripletlab.scaling import questions
+from tripletlab.scaling.questions import Question
+from tripletlab.storage.recording import numbered
+from tripletlab.tables import Table, name_key
+
+Names = str | Sequence[str]
+"""A list, or one string with commas between the items."""
+
+PARTICIPANT_COLUMNS = ("participant", "participant_id", "subject", "subject_id", "subj", "observer")
+
+_SORTED = ("anchor", "near", "far")
+_EXPORTED = ("task", "stimulus_1", "stimulus_2")
+_QUESTIONS = {
+    "triplet": questions.TRIPLET,
+    "triad": questions.TRIPLET,
+    "odd-one-out": questions.ODD_ONE_OUT,
+    "most-central": questions.MOST_CENTRAL,
+    "quadruplet": questions.QUADRUPLET,
+    "rating": questions.PAIR_RATING,
+    "pair-rating": questions.PAIR_RATING,
+    "matrix": questions.PAIR_RATING,
+}
+_TASKS = (
+    "triplet, triad, odd-one-out, most-central, quadruplet, N-rank-K, N-choose-K, rating, matrix"
+)
+
+
+def split(names: Names) -> list[str]:
+    items = names.split(",") if isinstance(names, str) else names
+    return [text for item in items if (text := str(item).strip())]
+
+
+def rules(flag: str, given: Names) -> list[tuple[str, list[str]]]:
+    """The name and the values of each ``NAME=VALUE,VALUE``."""
+    parts = [rule.partition("=") for rule in ([given] if isinstance(given, str) else given)]
+    for name, equals, values in parts:
+        if not (name.strip() and equals):
+            raise InputError(f"Write {flag} as NAME=VALUE, not {name + equals + values!r}.")
+    return [(name.strip(), split(values) or [""]) for name, _, values in parts]
+
+
+def question_of(task: str) -> Question:
+    if task in _QUESTIONS:
+        return _QUESTIONS[task]
+    match = re.fullmatch(r"(\d{1,3})-(rank|choose)-(\d{1,3})", task)
+    if not match:
+        raise InputError(f"The task must be one of {_TASKS} (as in 8-rank-2), but got {task!r}.")
+    return questions.from_reference(int(match[1]), int(match[3]), match[2] == "rank")
+
+
+def column(table: Table, name: str) -> str:
+    """The column with this heading or, for a number, at this place."""
+    found = table.find(name)
+    if found is None and name.isdecimal() and 0 < int(name[:9]) <= len(table.columns):
+        return table.columns[int(name) - 1]
+    if found is None:
+        raise InputError(
+            f"{table.name} has no column {name!r}. Its columns are: "
+            f"{', '.join(table.columns[:60])}. Give a heading, or a column's number."
+        )
+    return found
+
+
+def columns(table: Table, names: Names) -> list[list[str]]:
+    """The columns of each item: ``a+b`` is one item of two columns, ``a..d`` is four items."""
+    items = []
+    for name in split(names):
+        if table.find(name) is None and ".." in name:
+            first, last = (table.columns.index(column(table, end)) for end in name.split("..", 1))
+            items += [[heading] for heading in table.columns[first : last + 1]]
+        else:
+            parts = [name] if table.find(name) else name.split("+")
+            items.append([column(table, part.strip()) for part in parts])
+    return items
+
+
+@dataclass(frozen=True)
+class Coding:
+    """docs/importing.md explains each field."""
+
+    task: str | None = None
+    stimuli: Names = ()
+    answer: Names = ()
+    codes: Names = ()
+    no_answer: Names = ()
+    less_similar: bool = False
+    identical: float | None = None
+    participant: str | None = None
+    rt: str | None = None
+    where: Names = ()
+    adaptive: Names = ()
+    catch: Names = ()
+    correct: str | None = None
+    parameters: str | Path | None = None
+    labels_are: str | None = None
+    sheet: str | None = None
+    header: bool | None = None
+
+    def __post_init__(self) -> None:
+        if self.task is not None:
+            question_of(self.task)
+        if self.identical is not None:
+            check_number("--identical", self.identical, -(10**9), 10**9)
+        for flag in ("where", "adaptive", "catch"):
+            rules(f"--{flag}", getattr(self, flag))
+
+    def headings(self) -> list[str]:
+        """Headings that tell the header row from any rows above it."""
+        if not self.stimuli:
+            return [] if self.task == "matrix" else [*_SORTED, *_EXPORTED]
+        named = split(self.stimuli) + split(self.answer)
+        parts = {part for name in named for part in (name, *re.split(r"\+|\.\.", name))}
+        return [part for part in parts if not part.strip().isdecimal()]
+
+    def completed(self, table: Table) -> "Coding":
+        """Fill in what a table's standard headings say, and ask for what is still open."""
+        coding = self
+        if not self.stimuli and all(map(table.find, _SORTED)):
+            coding = replace(self, task=self.task or "triplet", stimuli=_SORTED)
+            coding = replace(coding, answer=self.answer or "near")
+        elif not self.stimuli and all(map(table.find, _EXPORTED)):
+            coding = self._exported(table)
+        missing = [flag for flag in ("task", "stimuli", "answer") if not getattr(coding, flag)]
+        if missing:
+            raise InputError(
+                f"{table.name} has the columns {', '.join(table.columns[:60])}. Say how to read "
+                f"them with --{', --'.join(missing)}, as in: --task triplet --stimuli "
+                f"REFERENCE,LEFT,RIGHT --answer CHOICE. The tasks are {_TASKS}. "
+                "Only anchor,near,far needs no flags."
+            )
+        return coding
+
+    def _exported(self, table: Table) -> "Coding":
+        tasks = sorted({"-".join(task.lower().split()) for task in table.text("task")} - {""})
+        if len(tasks) != 1:
+            raise InputError(f"{table.name} holds {len(tasks)} tasks. Keep one task to a file.")
+        question = question_of(tasks[0])
+        coding = replace(self, task=tasks[0], stimuli=numbered("stimulus", question.size))
+        if not question.picks:
+            return replace(coding, answer="dissimilarity")
+        codes = [str(option + 1) for option in range(len(question.options))]
+        return replace(coding, answer=numbered("choice", question.picks), codes=codes)
+
+
+def value_key(value: object) -> str:
+    """A code or id without what programs vary: case, leading zeros, and a trailing ``.0``."""
+    text = str(value).strip().casefold()
+    number = re.fullmatch(r"([+-]?)0*(\d+)(?:[.,](\d*?)0*)?", text)
+    if not number:
+        return text
+    return number[1].strip("+") + number[2] + (f".{number[3]}" if number[3] else "")
+
+
+def find_name(names: Sequence[str], wanted: str) -> str | None:
+    """The one of ``names`` that is ``wanted`` in any letter case."""
+    return next((name for name in names if name_key(name) == name_key(wanted)), None)

@@ -1,0 +1,110 @@
+"""Which stimuli a table's cells name, in which order, and with which parameters."""
+
+import re
+from collections.abc import Collection
+from pathlib import Path, PureWindowsPath
+
+import numpy as np
+import pandas as pd
+from natsort import natsorted
+
+from tripletlab.errors import InputError
+from tripletlab.tables import Table, read_table
+
+_LABEL_COLUMNS = ("label", "stimulus", "name", "file", "word", "index", "id")
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)")
+
+
+def name_stimuli(table: Table, places: list[list[str]]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The label at each place of each row ("" for none), and the parameters by label.
+
+    ``places`` lists, for each stimulus of a trial, the column or columns that name it.
+    """
+    if len({len(place) for place in places}) > 1:
+        raise InputError("In --stimuli, name every stimulus by the same number of columns.")
+    if len(places[0]) == 1:
+        shown = pd.concat([table.labels(name) for (name,) in places], axis=1, ignore_index=True)
+        return _one_spelling(shown), pd.DataFrame()
+    names = _parameter_names(places)
+    labels, known = [], []
+    for place in places:
+        values = table.typed(place).set_axis(names, axis=1).set_axis(table.cells.index)
+        values = values.replace("", np.nan).dropna()
+        rows = values.itertuples(index=False)
+        label = [" ".join(map(_spell, names, row)) for row in rows]
+        labels.append(pd.Series(label, values.index, object).reindex(table.cells.index))
+        known.append(values.set_axis(label))
+    parameters = pd.concat(known)
+    return pd.concat(labels, axis=1).fillna(""), parameters[~parameters.index.duplicated()]
+
+
+def _spell(name: str, value: object) -> str:
+    return f"{name}={value + 0.0:.12g}" if isinstance(value, float) else f"{name}={value}"
+
+
+def _parameter_names(places: list[list[str]]) -> list[str]:
+    """What the headings share: ``sph`` for A_sph, B_sph and C_sph."""
+    names = []
+    for headings in zip(*places, strict=True):
+        words = [list(map(str.lower, _WORD.findall(heading))) for heading in headings]
+        shared = "_".join(word for word in words[0] if all(word in other for other in words))
+        names.append(shared or headings[0])
+    return names if len(set(names)) == len(names) else places[0]
+
+
+def _one_spelling(shown: pd.DataFrame) -> pd.DataFrame:
+    """Programs write a column that has gaps as floats, so 5.0 there is the 5 of another column."""
+    values = {place: set(shown[place]) for place in shown}
+    everywhere = set().union(*values.values())
+    for place, own in values.items():
+        whole = {cell for cell in own if re.fullmatch(r"-?\d+\.0", cell)}
+        if {cell[:-2] for cell in whole} & everywhere and not any(map(str.isdecimal, own)):
+            shown[place] = shown[place].replace({cell: cell[:-2] for cell in whole})
+    return shown
+
+
+def describe_stimuli(
+    labels: Collection[str], known: pd.DataFrame, file: str | Path | None, labels_are: str | None
+) -> pd.DataFrame:
+    """The parameters of these stimuli, indexed by label, in the order of the scale."""
+    numeric = all(map(_NUMBER.fullmatch, labels))
+    order = sorted(sorted(labels), key=float) if numeric else natsorted(sorted(labels))
+    parameters = known.reindex(order)
+    if labels_are:
+        if not numeric:
+            word = next(label for label in order if not _NUMBER.fullmatch(label))
+            raise InputError(f"--labels-are needs numbers, but a stimulus is labelled {word!r}.")
+        parameters[labels_are] = list(map(float, order))
+    if len(known.columns):
+        parameters = parameters.sort_values(list(known.select_dtypes("number")), kind="stable")
+    if file is None:
+        return parameters
+    listed = read_parameters(file, order)
+    return listed.join(parameters.drop(columns=listed.columns, errors="ignore"))
+
+
+def read_parameters(file: str | Path, labels: Collection[str]) -> pd.DataFrame:
+    """The rows of a table of stimuli that belong to ``labels``, indexed by label."""
+    table, wanted = read_table(file), set(labels)
+    keys = [found for name in _LABEL_COLUMNS if (found := table.find(name))]
+    candidates: list[tuple[str | None, list[str]]] = []
+    for key in keys or table.columns[:1]:
+        cells = list(table.labels(key))
+        candidates += [(key, cells), (key, [PureWindowsPath(cell).stem for cell in cells])]
+    numberings = [[str(row + first) for row in range(len(table))] for first in (0, 1)]
+    fitting = [numbers for numbers in numberings if wanted <= set(numbers)]
+    if len(fitting) == 1 and not any(table.is_numeric(key) for key in keys):
+        candidates.append((None, fitting[0]))
+    for used, cells in candidates:
+        rows = [cell for cell in cells if cell in wanted]
+        if sorted(rows) == sorted(wanted):
+            names = [name for name in table.columns if name != used and name not in keys]
+            parameters = table.typed(names).set_axis(cells).loc[rows]
+            return parameters.rename(columns={table.find("class"): "class"})
+    cells = candidates[0][1]
+    label = next(label for label in labels if cells.count(label) != 1)
+    raise InputError(
+        f"{table.name} has {cells.count(label)} rows for the stimulus {label!r}. "
+        "Give it a column 'label' that names each stimulus once, as the responses do."
+    )

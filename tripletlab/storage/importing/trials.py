@@ -1,0 +1,180 @@
+"""One file of responses as a table of trials whose stimuli are still labels."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from tripletlab.errors import InputError
+from tripletlab.scaling.questions import Question
+from tripletlab.storage.importing.answers import read_picks, read_ratings
+from tripletlab.storage.importing.coding import (
+    PARTICIPANT_COLUMNS,
+    Coding,
+    column,
+    columns,
+    find_name,
+    question_of,
+    rules,
+    value_key,
+)
+from tripletlab.storage.importing.matrices import read_matrix
+from tripletlab.storage.importing.naming import describe_stimuli, name_stimuli
+from tripletlab.storage.recording import numbered
+from tripletlab.tables import Table, read_table
+
+_KINDS = {"main", "catch", "practice"}
+
+
+@dataclass(frozen=True, eq=False)
+class TrialTable:
+    path: Path
+    question: Question
+    trials: pd.DataFrame
+    """As `Recording.trials`, but with labels for stimuli, and with the columns ``participant``
+    and ``condition``, which are "" where the file does not say."""
+    parameters: pd.DataFrame
+    """By label, where the file names stimuli by their parameters."""
+    left_out: dict[str, int]
+
+
+def read_trials(path: str | Path, coding: Coding, condition: str | None = None) -> TrialTable:
+    """Read one file. ``condition`` names a column that tells conditions apart."""
+    path = Path(path)
+    table = read_table(path, coding.headings(), header=coding.header, sheet=coding.sheet)
+    left_out = Counter(table.skipped)
+    if coding.task == "matrix":
+        trials = read_matrix(table, coding.identical)
+        trials = trials.assign(kind="main", answered=True, participant="", condition="")
+        return TrialTable(path, question_of("matrix"), trials, pd.DataFrame(), dict(left_out))
+
+    def keep(table: Table, rows: np.ndarray, reason: str) -> Table:
+        left_out[reason] += int(np.sum(~rows))
+        if not rows.any():
+            counts = "; ".join(f"{why}: {count}" for why, count in (+left_out).items())
+            raise InputError(f"{path.name} holds no trials. Rows left out: {counts or 'none'}.")
+        return table.with_cells(table.cells[rows])
+
+    coding = coding.completed(table)
+    question, places = _layout(table, coding)
+    filled = table.cells[[name for place in places for name in place]].to_numpy() != ""
+    table = keep(table, filled.any(axis=1), "not a trial")
+    table = keep(table, filled.all(axis=1)[filled.any(axis=1)], "a stimulus is missing")
+    for name, values in rules("--where", coding.where):
+        rows = _among(table.text(column(table, name)), values)
+        table = keep(table, rows, f"{name} is not {' or '.join(values)}")
+    shown, known = name_stimuli(table, places)
+    table = keep(table, (shown != "").all(axis=1).to_numpy(), "a stimulus is missing")
+    shown = shown.loc[table.cells.index]
+
+    trials = shown.set_axis(numbered("stimulus", question.size), axis=1)
+    names = [name for item in columns(table, coding.answer) for name in item]
+    if question.picks:
+        picked = read_picks(table, names, places, shown, question, coding)
+        trials[numbered("option", question.picks)] = picked
+        trials["answered"] = picked[:, 0] >= 0
+    else:
+        trials["rating"] = read_ratings(table, names[0], coding)
+        trials["answered"] = trials["rating"].notna()
+    trials = trials.assign(**_details(table, coding, condition))
+    if coding.catch or coding.correct:
+        _mark_catch_trials(trials, table, places, shown, known, question, coding)
+    rows = ((trials["kind"] != "main") | _distinct(shown.to_numpy(), question)).to_numpy()
+    keep(table, rows, "shows a stimulus twice")
+    return TrialTable(path, question, trials[rows], known, dict(+left_out))
+
+
+def _layout(table: Table, coding: Coding) -> tuple[Question, list[list[str]]]:
+    """The question, and the columns that name the stimulus at each of its positions."""
+    question, places = question_of(str(coding.task)), columns(table, coding.stimuli)
+    if len(places) != question.size:
+        raise InputError(
+            f"The task {coding.task} shows {question.size} stimuli, counting any reference, "
+            f"but --stimuli names {len(places)}. Join the columns of one stimulus with +."
+        )
+    return question, [places[1], places[0], places[2]] if coding.task == "triad" else places
+
+
+def _among(cells: pd.Series, values: Iterable[str]) -> np.ndarray:
+    keys = set(map(value_key, values))
+    return cells.isin([cell for cell in cells.unique() if value_key(cell) in keys]).to_numpy()
+
+
+def _distinct(shown: np.ndarray, question: Question) -> np.ndarray:
+    """Whether each row sets different pairs of different stimuli against each other."""
+    indices = pd.factorize(shown.ravel())[0].reshape(shown.shape)
+    pairs = np.sort(indices[:, np.array(question.pairs)], axis=-1)
+    keys = np.sort(pairs[..., 0] * indices.size + pairs[..., 1], axis=1)
+    return np.all(pairs[..., 0] != pairs[..., 1], axis=1) & np.all(np.diff(keys), axis=1)
+
+
+def _details(table: Table, coding: Coding, condition: str | None) -> dict[str, object]:
+    """All that the other columns say of each trial."""
+    details: dict[str, object] = {"kind": "main", "participant": "", "condition": ""}
+    who = coding.participant or table.find(*PARTICIPANT_COLUMNS)
+    for key, name in {"participant": who, "condition": condition}.items():
+        if name:
+            details[key] = cells = table.labels(name := column(table, name))
+            if (cells == "").any() and (cells != "").any():
+                row = cells.index[cells == ""][0]
+                raise table.error(row, name, "is empty", f"Fill in the {key} of every trial.")
+    if table.find("kind") and set(kinds := table.text("kind").str.lower()) <= _KINDS:
+        details["kind"] = kinds
+    for name in ("experiment", "reason", "session"):
+        if table.find(name):
+            details[name] = table.text(name)
+    if table.find("simulated"):
+        details["simulated"] = _among(table.text("simulated"), ["1", "true"])
+    exported = ("correct", "replays", "block") if table.find("stimulus_1") else ()
+    for name in ("rt", *exported):
+        if table.find(name) and table.is_numeric(name):
+            details[name] = table.numbers(name)
+    if coding.rt:
+        details["rt"] = table.numbers(column(table, coding.rt))
+    if coding.adaptive:
+        chosen = [_among(table.text(column(table, n)), v) for n, v in rules("", coding.adaptive)]
+        details["reason"] = np.where(np.any(chosen, axis=0), "active", "random")
+    return details
+
+
+def _mark_catch_trials(
+    trials: pd.DataFrame,
+    table: Table,
+    places: list[list[str]],
+    shown: pd.DataFrame,
+    known: pd.DataFrame,
+    question: Question,
+    coding: Coding,
+) -> None:
+    labels = set(shown.to_numpy().ravel())
+    parameters = describe_stimuli(labels, known, coding.parameters, coding.labels_are)
+    parameters = parameters.assign(stimulus=parameters.index)
+    for name, values in rules("--catch", coding.catch):
+        if parameter := find_name(list(parameters), name):
+            rows = shown.isin(parameters.index[_among(parameters[parameter], values)]).any(axis=1)
+        else:
+            rows = _among(table.text(column(table, name)), values)
+        trials.loc[rows, "kind"] = "catch"
+    catch = (trials["kind"] == "catch").to_numpy()
+    if not catch.any():
+        raise InputError(f"{table.name} has no catch trial. Check the name and value of --catch.")
+    if not coding.correct:
+        return
+    if not question.picks:
+        raise InputError("A rating has no right answer. Leave out --correct.")
+    shown = shown[catch]
+    if parameter := find_name(list(parameters.select_dtypes("number")), coding.correct):
+        ends = shown.map(parameters[parameter].get).to_numpy(float)[:, np.array(question.pairs)]
+        distances = np.abs(ends[..., 0] - ends[..., 1])
+        best = distances.max(axis=1) if question.picks_farthest else distances.min(axis=1)
+        right = np.isclose(distances, best[:, None])
+    else:
+        names, table = [column(table, coding.correct)], table.with_cells(table.cells[catch])
+        picked = read_picks(table, names, places, shown, question, coding)
+        right = picked[:, :1] == np.arange(len(question.options))
+    first = trials["option_1"].to_numpy()[catch]
+    scored = (first >= 0) & right.any(axis=1) & ~right.all(axis=1)
+    trials.loc[catch, "correct"] = np.where(scored, right[np.arange(len(first)), first], np.nan)
