@@ -15,8 +15,13 @@ from tripletlab.scaling.responses import Responses
 METRICS = ("euclidean", "cityblock")
 MAX_COMPONENTS = 1000
 Seed = int | np.random.Generator | np.random.SeedSequence | None
-ROUNDS = 6
-JITTER = np.linspace(0.0, 1.0, WIDTH)
+
+_ROUNDS = 3  # of the spectral start's iteration
+_STRAY = np.array([0, 1, 0.5, 3, 0.3, 9, 0.7, 2, 0.2, 9, 1.5, 9, 0.4, 4, 1, 9], dtype=np.float32)
+"""For each attempt at a fit, the noise added to its spectral start. At 9 it is all but random."""
+_SHAKES = np.linspace(0, 1.5, WIDTH, dtype=np.float32)
+_MAX_SHAKES = 6
+_CONSENSUS = 13  # of sixteen starts, ending at the same stress
 
 
 @dataclass(frozen=True)
@@ -84,22 +89,17 @@ def minimise(
     elif starts is None:
         starts = WIDTH if fits == 1 else 8 if n_components == 1 else 4
     check_count("starts", starts)
-    pairs, compared = comparisons(responses)
-    data = (shape[1], pairs, compared)
-    packs = layout.packs(fits * starts)
-    settings = (objective.for_kernel(), float(objective.tolerance), int(objective.max_iter))
-    entropy = np.random.default_rng(seed).integers(2**63)
+    data = (shape[1], *comparisons(responses))
+    packs, rng = layout.packs(fits * starts), np.random.default_rng(seed)
+    generators = rng.spawn(len(packs)) if len(packs) > 1 else [rng]
 
     def fit_pack(number: int) -> tuple[np.ndarray, np.ndarray, int]:
         fit, attempt = np.divmod(packs[number], starts)
-        lanes = layout.abreast(weights[fit])
-        if init is None:
-            rng = np.random.default_rng([entropy, number])
-            start = objective.size * _first_guess(shape, data, lanes, attempt, rng)
-        else:
-            start = layout.abreast(init[fit])
-        best, values, _, steps = embedding.fit_abreast(start, *data, lanes, *settings)
-        return layout.by_lane(best), values, steps
+        pack = _Pack(*data, layout.abreast(weights[fit]), objective, generators[number])
+        if init is not None:
+            return pack.descend(layout.abreast(init[fit]), objective.tolerance)
+        found = pack.descend(pack.first_guess(shape[0], attempt), objective.tolerance)
+        return pack.shake(*found) if starts % WIDTH == 0 else found
 
     points, values, steps = zip(*in_threads(fit_pack, range(len(packs))), strict=True)
     reached = np.concatenate(values)[: fits * starts].reshape(fits, starts)
@@ -115,7 +115,8 @@ def comparisons(responses: Responses) -> tuple[np.ndarray, np.ndarray]:
     pairs, index = layout.distinct_pairs(responses)
     places = responses.question.inequalities()
     compared = np.empty((len(index), len(places), 3), dtype=np.uint32)
-    compared[..., :2] = index[:, places]
+    for side in (0, 1):
+        compared[..., side] = index.take(places[:, side], axis=1)
     compared[..., 2] = np.arange(len(index))[:, None]
     return pairs, compared.reshape(-1, 3)
 
@@ -130,15 +131,40 @@ def check_init(init: np.ndarray, fits: int, shape: tuple[int, int]) -> np.ndarra
     return np.broadcast_to(init, (fits, *shape))
 
 
-def _first_guess(
-    shape: tuple[int, int],
-    data: tuple[int, np.ndarray, np.ndarray],
-    weights: np.ndarray,
-    attempt: np.ndarray,
-    rng: np.random.Generator,
-) -> np.ndarray:
-    """Spectral starts. Later attempts at the same fit stray further from theirs."""
-    guess, noise = rng.standard_normal((2, shape[0] * shape[1], WIDTH), dtype=np.float32)
-    spectral.unfold(guess.ravel(), *data, weights, ROUNDS)
-    stray = JITTER[attempt % WIDTH].astype(np.float32)
-    return ((guess + stray * noise) / np.hypot(1, stray)).ravel()
+class _Pack(NamedTuple):
+    """Sixteen fits abreast. Its results are (points by lane, their values, evaluations made)."""
+
+    dims: int
+    pairs: np.ndarray
+    compared: np.ndarray
+    weights: np.ndarray
+    objective: Objective
+    rng: np.random.Generator
+
+    def first_guess(self, n_stimuli: int, attempt: np.ndarray) -> np.ndarray:
+        guess, noise = self.rng.standard_normal((2, n_stimuli * self.dims, WIDTH), np.float32)
+        spectral.unfold(guess.ravel(), self.dims, self.pairs, self.compared, self.weights, _ROUNDS)
+        stray = _STRAY[attempt % WIDTH]
+        return ((guess + stray * noise) * (float(self.objective.size) / np.hypot(1, stray))).ravel()
+
+    def descend(self, start: np.ndarray, tolerance: float) -> tuple[np.ndarray, np.ndarray, int]:
+        problem = (self.dims, self.pairs, self.compared, self.weights, self.objective.for_kernel())
+        limits = (float(tolerance), int(self.objective.max_iter))
+        points, values, _, steps = embedding.fit_abreast(start, *problem, *limits)
+        return layout.by_lane(points), values, steps
+
+    def shake(
+        self, points: np.ndarray, values: np.ndarray, steps: int
+    ) -> tuple[np.ndarray, np.ndarray, int]:
+        """Where starts of one fit ended in different minima, look around the best for a better."""
+        for _ in range(_MAX_SHAKES):
+            lowest, leader = values.min(), points[values.argmin(), :, None]
+            if lowest < 1e-8 or (values < 1.002 * lowest).sum() >= _CONSENSUS:
+                break
+            noise = self.rng.standard_normal((len(leader), WIDTH), np.float32)
+            start = leader + leader.std() * _SHAKES * noise
+            points, values, more = self.descend(start.ravel(), self.objective.tolerance / 5)
+            steps += more
+            if values.min() > 0.998 * lowest:
+                break
+        return points, values, steps

@@ -1,6 +1,8 @@
 """Turn the forms in which answers arrive into `Responses`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -34,7 +36,7 @@ def as_responses(
         if y is not None:
             raise InputError("Responses hold their own answers, so y must be None.")
         return data
-    if hasattr(data, "coords") and hasattr(data, "nnz"):
+    if _is_sparse(data):
         if y is not None or data.ndim != 3:
             raise InputError("A sparse array must have 3 dimensions, and y must then be None.")
         n_stimuli = n_stimuli or max(data.shape)
@@ -84,6 +86,29 @@ def from_choices(
     return Responses(question, indices, matches.argmax(axis=2), names)
 
 
+def on_stimuli(data: Any, y: Any, labels: tuple[str, ...]) -> Responses:
+    """As `as_responses`, but indexed like the stimuli of a scale that was fitted before."""
+    if isinstance(data, Responses):
+        if data.labels != labels:
+            shown, _ = _index(np.array(data.labels)[data.shown], None, labels)
+            data = replace(data, shown=shown, labels=labels, parameters=pd.DataFrame())
+    elif not _is_sparse(data):
+        kind = _table("data", data).dtype.kind
+        if kind not in "iuf" or (kind == "f" and labels != _numbered(len(labels))):
+            return as_responses(data, y, labels=labels)
+    return as_responses(data, y, n_stimuli=len(labels))
+
+
+def _is_sparse(data: Any) -> bool:
+    """Whether this is a COO array of scipy or of the package ``sparse``."""
+    return hasattr(data, "coords") and hasattr(data, "nnz")
+
+
+@lru_cache(maxsize=4)
+def _numbered(count: int) -> tuple[str, ...]:
+    return tuple(map(str, range(count)))
+
+
 def _table(name: str, data: Any) -> np.ndarray:
     try:
         rows = np.asarray(data)
@@ -121,15 +146,22 @@ def _index(
                 f"Row {row} is {rows[row].tolist()}, with a stimulus index out of range: "
                 f"indices run from 0 to {limit - 1:,}."
             )
-        return rows.astype(np.intp), tuple(map(str, range(n_stimuli or int(largest) + 1)))
-    known = pd.Index(natsorted(pd.unique(rows.ravel())) if labels is None else labels)
+        return rows.astype(np.intp), _numbered(n_stimuli or int(largest) + 1)
+    codes, found = pd.factorize(rows.ravel())
+    known = pd.Index([str(label) for label in (_in_order(found) if labels is None else labels)])
     if not known.is_unique:
         raise InputError(f"labels lists {known[known.duplicated()][0]!r} more than once.")
-    indices = known.get_indexer(rows.ravel())
+    indices = known.get_indexer(pd.Index([str(label) for label in found]))
     if indices.min() < 0:
-        unknown = rows.ravel()[indices.argmin()].item()
-        raise InputError(f"The stimulus {unknown!r} is not among the {len(known):,} labels.")
-    return indices.reshape(rows.shape), tuple(map(str, known))
+        unknown = str(found[indices.argmin()])
+        raise InputError(f"The stimulus {unknown!r} is not among the {len(known):,} known ones.")
+    return indices[codes].reshape(rows.shape), tuple(known)
+
+
+def _in_order(labels: np.ndarray) -> list[Any]:
+    """Numbers by value, also when written as text; other text as a person would sort it."""
+    values = pd.to_numeric(labels, errors="coerce")
+    return natsorted(labels) if np.isnan(values).any() else list(labels[np.argsort(values)])
 
 
 def _counts(y: Any, n_rows: int) -> np.ndarray:

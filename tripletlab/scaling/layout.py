@@ -3,6 +3,7 @@
 import numpy as np
 
 from tripletlab.errors import InputError
+from tripletlab.scaling.kernels.compiling import kernel
 from tripletlab.scaling.kernels.lanes import WIDTH, rows_for
 from tripletlab.scaling.responses import Responses
 
@@ -18,22 +19,37 @@ def distinct_pairs(responses: Responses) -> tuple[np.ndarray, np.ndarray]:
             "These trials are ratings of pairs, not comparisons. Average them into a matrix of "
             "dissimilarities and fit that with Torgerson."
         )
-    n = responses.n_stimuli
-    a, b = responses.pairs[..., 0].astype(np.int64), responses.pairs[..., 1].astype(np.int64)
-    low = np.minimum(a, b)
-    if low.min(initial=0) < 0 or responses.shown.max(initial=0) >= n:
+    n, question = responses.n_stimuli, responses.question
+    shown = np.require(responses.shown, np.intp, "CW")
+    if shown.min(initial=0) < 0 or shown.max(initial=0) >= n:
         raise InputError(f"A stimulus index is out of range: {n} stimuli run from 0 to {n - 1}.")
-    keys = np.abs(a - b) * n + low
+    order = question.sort_options(responses.picked)
+    keys = np.empty(order.shape, dtype=np.int64)
+    _name_pairs(shown, np.ascontiguousarray(order), np.array(question.pairs), n, keys)
     if n * n <= 8 * keys.size:  # a table is then faster than sorting, and no larger than the data
-        seen = np.zeros(n * n, dtype=bool)
+        seen, table = np.zeros(n * n, dtype=bool), np.empty(n * n, dtype=np.uint32)
         seen[keys] = True
-        distinct, index = np.flatnonzero(seen), (np.cumsum(seen, dtype=np.uint32) - 1)[keys]
+        distinct = np.flatnonzero(seen)
+        table[distinct] = np.arange(len(distinct))
+        index = table.take(keys)
     else:
         distinct, index = np.unique(keys, return_inverse=True)
     pairs = np.empty((len(distinct), 2), dtype=np.uint32)
-    offset, pairs[:, 0] = np.divmod(distinct, n)
+    offset = distinct // n
+    pairs[:, 0] = distinct - offset * n
     pairs[:, 1] = pairs[:, 0] + offset
     return pairs, np.ascontiguousarray(index, dtype=np.uint32).reshape(keys.shape)
+
+
+@kernel
+def _name_pairs(
+    shown: np.ndarray, order: np.ndarray, positions: np.ndarray, n: int, keys: np.ndarray
+) -> None:
+    for trial in range(len(order)):
+        for place in range(order.shape[1]):
+            option = order[trial, place]
+            a, b = shown[trial, positions[option, 0]], shown[trial, positions[option, 1]]
+            keys[trial, place] = abs(a - b) * n + min(a, b)
 
 
 def check_weights(weights: np.ndarray | None, n_trials: int) -> np.ndarray:

@@ -46,6 +46,8 @@ class Question:
     def sort_options(self, picked: np.ndarray) -> np.ndarray:
         """Order all options of each trial, (trials, options), the ``n_near`` nearest first."""
         count = len(self.pairs)
+        if self.picks == 1 and len(picked) > count:  # few answers are possible: sort each once
+            return self.sort_options(np.arange(count)[:, None]).take(picked[:, 0], axis=0)
         place = np.full((len(picked), count), self.picks, dtype=np.int8)
         np.put_along_axis(place, picked, np.arange(self.picks, dtype=np.int8), axis=1)
         return np.argsort(-place if self.picks_farthest else place, axis=1, kind="stable")

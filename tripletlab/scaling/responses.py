@@ -31,6 +31,16 @@ class Responses:
         return len(self.shown)
 
     @property
+    def shape(self) -> tuple[int, ...]:
+        """With `__getitem__`, this lets scikit-learn split responses by trial."""
+        return self.shown.shape
+
+    def __getitem__(self, trials: np.ndarray | slice | tuple) -> "Responses":
+        if isinstance(trials, int):
+            raise TypeError("Select trials with a slice, a mask or an array of indices.")
+        return self.take(np.arange(len(self))[trials])
+
+    @property
     def n_stimuli(self) -> int:
         return len(self.labels)
 

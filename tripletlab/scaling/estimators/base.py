@@ -1,0 +1,132 @@
+"""What the estimators share. As dataclasses they state each parameter once."""
+
+import importlib.util
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from tripletlab.errors import InputError, check_choice, check_count, check_number
+from tripletlab.scaling import large, layout, minibatch
+from tripletlab.scaling.fitting import MAX_COMPONENTS, Fits, Objective, check_init, minimise
+from tripletlab.scaling.inputs import as_responses, on_stimuli
+from tripletlab.scaling.responses import Responses
+from tripletlab.scaling.scoring import trial_accuracy
+from tripletlab.scaling.sufficiency import require_scale
+
+RandomState = int | np.random.Generator | np.random.RandomState | None
+
+
+def read_trials(
+    X: Any, y: Any, sample_weight: Any, n_components: int
+) -> tuple[Responses, np.ndarray]:
+    """The trials and their weights, once it is clear that they can carry a scale."""
+    check_count("n_components", n_components, 1, MAX_COMPONENTS)
+    responses = as_responses(X, y)
+    (weights,) = layout.check_weights(sample_weight, len(responses))
+    require_scale(responses if weights.all() else responses.take(weights > 0), n_components)
+    return responses, weights
+
+
+def generator(random_state: RandomState) -> np.random.Generator:
+    if isinstance(random_state, np.random.RandomState):
+        random_state = random_state.randint(2**31 - 1)
+    if random_state is not None and not isinstance(random_state, np.random.Generator):
+        check_count("random_state", random_state, 0)
+    return np.random.default_rng(random_state)
+
+
+class ScaleEstimator(BaseEstimator):
+    """Places stimuli so that their distances agree with comparisons.
+
+    ``X`` and ``y`` are anything that `as_responses` reads. After `fit`, ``embedding_`` is
+    (stimuli, dimensions) and ``stimuli_`` holds the label of each row.
+    """
+
+    embedding_: np.ndarray
+    stimuli_: tuple[str, ...]
+    metric: str = "euclidean"
+
+    def fit_transform(self, X: Any, y: Any = None, **options: Any) -> np.ndarray:
+        return self.fit(X, y, **options).embedding_
+
+    def transform(self, X: Any = None) -> np.ndarray:
+        """The fitted scale. Comparisons cannot place a new stimulus, so ``X`` is not used."""
+        check_is_fitted(self)
+        return self.embedding_
+
+    def predict(self, X: Any) -> np.ndarray:
+        """For each row, whether the scale agrees with it as written: the form that ``y`` takes."""
+        return self._agreement(X, None) == 1
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """The share of comparisons that the scale predicts."""
+        return float(np.average(self._agreement(X, y), weights=sample_weight))
+
+    def _agreement(self, X: Any, y: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return trial_accuracy(on_stimuli(X, y, self.stimuli_), self.embedding_, self.metric)[0]
+
+
+@dataclass(eq=False, repr=False)
+class LossEstimator(ScaleEstimator):
+    """Minimises a loss summed over comparisons. A subclass says which, in `_objective`."""
+
+    n_components: int = 2
+    _: KW_ONLY
+    metric: str = "euclidean"
+    """Or ``"cityblock"``."""
+    ridge: float = 0.0
+    """Times the sum of squared coordinates, added to the summed loss."""
+    n_init: int = 16
+    """Starts, of which the best is kept. Large data and torch get one."""
+    max_iter: int = 1000
+    random_state: RandomState = None
+    backend: str = "auto"
+    """``"numba"``, ``"torch"``, or ``"auto"`` for torch only with large data and a CUDA GPU."""
+    device: str = "auto"
+    batch_size: int = 50_000
+    """Comparisons in one step of torch."""
+
+    def _objective(self) -> Objective:
+        raise NotImplementedError
+
+    def fit(
+        self, X: Any, y: Any = None, sample_weight: Any = None, init: np.ndarray | None = None
+    ) -> Self:
+        """Fit the scale, from the coordinates ``init`` if given. Sets ``stress_``, ``n_iter_``."""
+        check_choice("backend", self.backend, ("auto", "numba", "torch"))
+        check_number("ridge", self.ridge)
+        for name in ("n_init", "max_iter", "batch_size"):
+            check_count(name, getattr(self, name))
+        responses, weights = read_trials(X, y, sample_weight, self.n_components)
+        if init is not None:
+            (init,) = check_init(init, 1, (responses.n_stimuli, self.n_components))
+        fits = self._minimise(responses, weights, init)
+        self.embedding_, self.stimuli_ = fits.scales[0], responses.labels
+        self.stress_, self.n_iter_ = float(fits.stress[0]), fits.n_iter
+        return self
+
+    def _minimise(self, responses: Responses, weights: np.ndarray, init: np.ndarray | None) -> Fits:
+        objective = replace(
+            self._objective(), metric=self.metric, ridge=self.ridge, max_iter=self.max_iter
+        )
+        problem = (responses, self.n_components, objective, weights)
+        rng, is_large = generator(self.random_state), large.is_large(responses, self.n_components)
+        if self._wants_torch(is_large):
+            return minibatch.minimise_in_batches(*problem, rng, init, self.device, self.batch_size)
+        if is_large:
+            return large.minimise_large(*problem, rng, init)
+        return minimise(*problem, self.n_init, rng, init)
+
+    def _wants_torch(self, is_large: bool) -> bool:
+        """On a CPU the kernels beat torch at every size."""
+        if self.device not in ("auto", "cpu"):
+            if self.backend == "numba":
+                raise InputError(f"device={self.device!r} needs backend='torch' or 'auto'.")
+            return True
+        if self.backend == "auto" and is_large and importlib.util.find_spec("torch"):
+            return minibatch.find_device(self.device).type == "cuda"
+        return self.backend == "torch"

@@ -1,0 +1,22 @@
+"""Crowd kernel learning (Tamuz, Liu, Belongie, Shamir and Kalai, 2011)."""
+
+from dataclasses import dataclass
+
+from tripletlab.errors import check_number
+from tripletlab.scaling.estimators.base import LossEstimator
+from tripletlab.scaling.fitting import Objective
+from tripletlab.scaling.kernels import losses
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class CKL(LossEstimator):
+    """Maximises the likelihood of answers given with probability (far² + μ) / (near² + far² + 2μ).
+
+    The ratio makes the noise Weber-like. Without a ``ridge``, ``mu`` sets only the scale's size.
+    """
+
+    mu: float = 0.1
+
+    def _objective(self) -> Objective:
+        check_number("mu", self.mu, 1e-6, 1e6)
+        return Objective(losses.CROWD_KERNEL, shape=self.mu, size=3 * self.mu**0.5)

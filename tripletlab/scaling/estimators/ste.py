@@ -1,0 +1,18 @@
+"""Stochastic triplet embedding (van der Maaten and Weinberger, 2012)."""
+
+from dataclasses import dataclass
+
+from tripletlab.scaling.estimators.base import LossEstimator
+from tripletlab.scaling.fitting import Objective
+from tripletlab.scaling.kernels import losses
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class STE(LossEstimator):
+    """Maximises the likelihood of answers whose log odds are the difference of squared distances.
+
+    Noise is taken to matter less between distant stimuli.
+    """
+
+    def _objective(self) -> Objective:
+        return Objective(losses.LOGISTIC, size=1.0)
