@@ -52,6 +52,12 @@ def check_choice(name: str, value: object, allowed: Collection[object]) -> None:
         raise InputError(f"{name} must be one of {listed}, but got {value!r}.")
 
 
+def check_type(name: str, value: object, kind: type, example: str) -> None:
+    """Refuse a value of another type, and show what is meant."""
+    if not isinstance(value, kind):
+        raise InputError(f"{name} must be something like {example}, but got {value!r:.80}.")
+
+
 def import_extra(module: str, extra: str) -> ModuleType:
     """Import a module that an extra brings, or say how to install that extra."""
     try:

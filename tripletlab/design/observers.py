@@ -10,6 +10,7 @@ from tripletlab.design.trial import Trial
 from tripletlab.errors import InputError, check_number
 from tripletlab.scaling.questions import Question
 from tripletlab.scaling.responses import Responses
+from tripletlab.stimuli.collection import Stimuli
 
 Observer = Callable[[Trial], tuple[int, ...]]
 """Returns the stimulus indices it picks, in rank order; for a rating, a tuple of the level."""
@@ -68,7 +69,8 @@ class AdditiveObserver:
         question = trial.question
         felt = self.perceive(question, np.array([trial.stimuli]))[0]
         if not question.picks:
-            return (1 + round(np.clip(felt[0] / self._largest, 0, 1) * (trial.levels - 1)),)
+            similarity = 1 - np.clip(felt[0] / self._largest, 0, 1)
+            return (1 + round(similarity * (trial.levels - 1)),)
         return tuple(trial.stimuli[p] for o in question.answer(felt) for p in question.options[o])
 
 
@@ -80,3 +82,16 @@ class WeberObserver(AdditiveObserver):
 
     def _blur(self, distances: np.ndarray, noise: np.ndarray) -> np.ndarray:
         return distances * np.exp(noise)
+
+
+def default_observer(stimuli: Stimuli) -> AdditiveObserver:
+    """An observer for trying a script out.
+
+    Its scale is the stimuli's first two numeric parameters or, without any, random points in a
+    plane. These are the same on every call, so that several sessions agree.
+    """
+    numeric = stimuli.parameters.select_dtypes("number").dropna(axis="columns")
+    varying = numeric.loc[:, numeric.nunique() > 1].to_numpy(float)[:, :2]
+    if varying.size:
+        return AdditiveObserver(varying / varying.std(axis=0))
+    return AdditiveObserver(np.random.default_rng(0).standard_normal((len(stimuli), 2)))

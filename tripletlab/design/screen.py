@@ -20,6 +20,8 @@ class Panel:
     """A few characters: under a stimulus, or in the middle of an empty frame."""
     badge: str = ""
     """The rank that the panel has been given. A panel with a badge is outlined."""
+    size: float = 1.0
+    """Relative to a stimulus; the buttons of a rating scale are smaller."""
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
+from tripletlab.design.tasks import Task
 from tripletlab.design.trial import Outcome, Trial
-from tripletlab.scaling.questions import Question
 from tripletlab.stimuli.collection import Stimuli
 
-MAX_TRIALS = 1_000_000
+MAX_TRIALS = 100_000
 
 
 class Picker(ABC):
@@ -30,13 +30,11 @@ class Selection(ABC):
     """A script's choice of trials. It holds no state of a running session."""
 
     @abstractmethod
-    def count(self, question: Question, stimuli: Stimuli) -> int:
+    def count(self, task: Task, stimuli: Stimuli) -> int:
         """The most main trials in a session. Raises `InputError` if these cannot be combined."""
 
     @abstractmethod
-    def start(
-        self, question: Question, stimuli: Stimuli, seed: int, earlier: Sequence[Outcome]
-    ) -> Picker:
+    def start(self, task: Task, stimuli: Stimuli, seed: int, earlier: Sequence[Outcome]) -> Picker:
         """Get ready, before the display opens. ``earlier`` is the participant's past sessions."""
 
     @abstractmethod

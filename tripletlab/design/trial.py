@@ -17,11 +17,20 @@ class Trial:
     reason: str = "random"
     """Why this trial was chosen. A reason that begins with ``active`` marks it as adaptive."""
     levels: int = 0
-    """For a rating, the number of levels: 1 is identical and ``levels`` the most different."""
+    """For a rating, the number of levels: 1 is very different, ``levels`` very similar."""
 
 
 @dataclass(frozen=True)
 class Outcome:
     trial: Trial
     picked: tuple[int, ...]
-    """Options in rank order; empty if the deadline passed."""
+    """Options in rank order (for a rating, the level less one); empty if the deadline passed."""
+
+    @property
+    def right(self) -> bool | None:
+        """None if the trial has no right answer or got no answer."""
+        if self.trial.correct is None or not self.picked:
+            return None
+        return self.trial.correct in (
+            self.picked[:1] if self.trial.question.ranked else self.picked
+        )

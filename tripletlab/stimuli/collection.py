@@ -29,6 +29,7 @@ class Stimuli:
             raise InputError(f"Two stimuli are labelled {repeated[0]!r}. Give each its own label.")
         if any(not label.strip() for label in self.labels):
             raise InputError("A stimulus has an empty label. Remove it or give it a label.")
+        self._indices = {label: index for index, label in enumerate(self.labels)}
         columns = {} if parameters is None else {str(k): list(v) for k, v in parameters.items()}
         for name, values in columns.items():
             if len(values) != len(self):
@@ -46,6 +47,11 @@ class Stimuli:
 
     def __getitem__(self, index: int) -> Stimulus:
         return self.items[index]
+
+    def index(self, label: str) -> int:
+        if label not in self._indices:
+            raise InputError(f"No stimulus is labelled {label!r}. The labels are those of {self}.")
+        return self._indices[label]
 
     def __add__(self, other: "Stimuli") -> "Stimuli":
         return Stimuli(self.items + other.items, pd.concat([self.parameters, other.parameters]))

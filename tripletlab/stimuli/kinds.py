@@ -3,11 +3,14 @@
 import hashlib
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
 from PIL import Image
+
+from tripletlab.stimuli.images import read_image
 
 THUMBNAIL_PIXELS = 96
 
@@ -41,8 +44,6 @@ class Picture(Stimulus):
 
     def image(self) -> Image.Image:
         """The upright 8-bit RGBA image. A file is decoded on every call."""
-        from tripletlab.stimuli.images import read_image
-
         if isinstance(self.source, Path):
             return read_image(self.source)
         return self.source.convert("RGBA")
@@ -51,6 +52,10 @@ class Picture(Stimulus):
         return self.source.read_bytes() if isinstance(self.source, Path) else self.image().tobytes()
 
     def thumbnail(self) -> Image.Image:
+        return self._thumbnail
+
+    @cached_property
+    def _thumbnail(self) -> Image.Image:
         return _shrunk(self.image())
 
 

@@ -55,7 +55,8 @@ class Recording:
 
     @property
     def simulated(self) -> bool:
-        return any(session["simulated"] for session in self.sessions)
+        marked = self.trials.get("simulated", ())  # in an exported table
+        return any(session["simulated"] for session in self.sessions) or any(marked)
 
     @cached_property
     def responses(self) -> Responses:

@@ -1,0 +1,27 @@
+"""The command line. Each command imports its heavy libraries when it runs."""
+
+from typing import Any
+
+import click
+
+from tripletlab.cli.analyze import analyze
+from tripletlab.cli.calibrate import calibrate
+from tripletlab.cli.check import check
+from tripletlab.cli.export import export
+from tripletlab.cli.plan import plan
+from tripletlab.cli.run import demo, run
+from tripletlab.errors import TripletlabError
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except TripletlabError as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(cls=_Commands, commands=[demo, run, check, calibrate, plan, analyze, export])
+@click.version_option(package_name="tripletlab")
+def main() -> None:
+    """Run psychophysical scaling experiments and analyse them."""

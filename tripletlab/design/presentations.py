@@ -1,0 +1,121 @@
+"""Presentations turn a trial into a timeline of what is visible when."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+
+from tripletlab.design.screen import Panel, Screen, Step
+from tripletlab.design.tasks import PairRating, Task
+from tripletlab.design.trial import Trial
+from tripletlab.errors import check_number
+
+LONGEST = 600  # seconds; more is most likely milliseconds
+_SHORTEST = 0.001
+_PREVIEW_PAGE = 48
+
+
+class Presentation(ABC):
+    @abstractmethod
+    def timeline(self, task: Task, trial: Trial) -> list[Step]:
+        """The trial's steps. The last one lasts until the answer."""
+
+
+@dataclass(frozen=True)
+class Simultaneous(Presentation):
+    """All stimuli at once, until the answer or for ``duration`` seconds.
+
+    ``fade`` adds that long a fade before a limited duration, and again after it.
+    """
+
+    duration: float | None = None
+    fade: float = 0.0
+
+    def __post_init__(self) -> None:
+        if self.duration is not None:
+            check_number("duration (in seconds)", self.duration, _SHORTEST, LONGEST)
+        check_number("fade (in seconds)", self.fade, 0, LONGEST)
+
+    def timeline(self, task: Task, trial: Trial) -> list[Step]:
+        panels = tuple(
+            Panel(stimulus, x, y, option=_option_at(task, place))
+            for place, (stimulus, (x, y)) in enumerate(zip(trial.stimuli, task.cells, strict=True))
+        )
+        steps = [Step(_asking(task, trial, panels), self.duration, self.fade)]
+        if self.duration is not None:
+            frames = tuple(replace(panel, stimulus=None) for panel in panels)
+            steps.append(Step(_asking(task, trial, frames), None))
+        return steps
+
+
+@dataclass(frozen=True)
+class Sequential(Presentation):
+    """One stimulus after another, each fading in, staying ``duration`` seconds and fading out.
+
+    ``gap`` seconds of nothing lie between them. A triplet's reference comes second.
+    """
+
+    duration: float = 2.0
+    fade: float = 0.2
+    gap: float = 0.0
+
+    def __post_init__(self) -> None:
+        check_number("duration (in seconds)", self.duration, _SHORTEST, LONGEST)
+        check_number("fade (in seconds)", self.fade, 0, LONGEST)
+        check_number("gap (in seconds)", self.gap, 0, LONGEST)
+
+    def timeline(self, task: Task, trial: Trial) -> list[Step]:
+        captions = [_caption_at(task, place) for place in range(len(trial.stimuli))]
+        frames = tuple(
+            Panel(None, x, y, _option_at(task, place), captions[place])
+            for place, (x, y) in enumerate(task.cells)
+        )
+        asking = _asking(task, trial, frames)
+        waiting = replace(asking, panels=(), awaits="nothing")
+        steps = []
+        for place in task.sequence:
+            if steps and self.gap:
+                steps.append(Step(waiting, self.gap))
+            panel = Panel(trial.stimuli[place], 0, 0, caption=captions[place])
+            steps.append(Step(replace(waiting, panels=(panel,)), self.duration, self.fade))
+        return [*steps, Step(asking, None)]
+
+
+def preview_pages(count: int) -> list[Screen]:
+    """The first ``count`` stimuli side by side, on as few screens as stay legible."""
+    per_page = math.ceil(count / math.ceil(count / _PREVIEW_PAGE))
+    rows = max(1, round(math.sqrt(per_page / 1.4)))
+    columns = math.ceil(per_page / rows)
+    return [
+        Screen(
+            tuple(
+                Panel(stimulus, at % columns - (columns - 1) / 2, (rows - 1) / 2 - at // columns)
+                for at, stimulus in enumerate(range(first, min(count, first + per_page)))
+            ),
+            grid=(columns, rows),
+            shrink_to_fit=True,
+        )
+        for first in range(0, count, per_page)
+    ]
+
+
+def _option_at(task: Task, place: int) -> int | None:
+    return next((o for o, places in enumerate(task.question.options) if place in places), None)
+
+
+def _caption_at(task: Task, place: int) -> str:
+    option = _option_at(task, place)
+    if option is not None:
+        return str(option + 1)
+    return "Reference" if task.question.has_reference else ""
+
+
+def _asking(task: Task, trial: Trial, panels: tuple[Panel, ...]) -> Screen:
+    if isinstance(task, PairRating):
+        spacing = min(0.36, 2.1 / task.levels)
+        panels += tuple(
+            Panel(None, (o - (task.levels - 1) / 2) * spacing, -0.55, o, str(o + 1), size=spacing)
+            for o in range(task.levels)
+        )
+    columns = max(2 * abs(panel.x) + panel.size for panel in panels)
+    rows = max(2 * abs(panel.y) + panel.size for panel in panels)
+    return Screen(panels, (columns, rows), prompt=task.prompt, awaits="answer", trial=trial)

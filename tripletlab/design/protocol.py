@@ -1,0 +1,183 @@
+"""All that surrounds the main trials: instructions, practice, catch trials, blocks and pacing."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+
+import numpy as np
+
+from tripletlab.design.balancing import Sides, draw_rows
+from tripletlab.design.presentations import LONGEST
+from tripletlab.design.selection import MAX_TRIALS
+from tripletlab.design.tasks import Task
+from tripletlab.design.trial import Trial
+from tripletlab.errors import InputError, check_count, check_number, check_type
+from tripletlab.stimuli.collection import Stimuli
+
+
+@dataclass(frozen=True)
+class Known:
+    """A practice or catch trial written out: its labels, the reference first, and its answer.
+
+    ``correct`` is the label to pick (first); for a quadruplet, one found only in the right pair;
+    for a rating, the level. None means that any answer will do.
+    """
+
+    stimuli: Sequence[str]
+    correct: str | int | None = None
+
+    def trial(self, task: Task, stimuli: Stimuli) -> Trial:
+        labels = tuple(map(str, self.stimuli))
+        trial = replace(task.trial(task.resolve(labels, stimuli)), reason="listed")
+        if self.correct is None:
+            return trial
+        if trial.levels:
+            check_count("A rating's correct level", self.correct, 1, trial.levels)
+            return replace(trial, correct=int(self.correct) - 1)
+        offered = [[labels[place] for place in option] for option in task.question.options]
+        matches = [option for option, named in enumerate(offered) if str(self.correct) in named]
+        if len(matches) != 1:
+            raise InputError(
+                f"In the trial {labels}, correct={self.correct!r} must name exactly one of the "
+                f"options {offered}."
+            )
+        return replace(trial, correct=matches[0])
+
+
+@dataclass(frozen=True)
+class Practice:
+    """A phase of practice before the main trials.
+
+    ``trials`` is a list, or a number to be made up: with feedback or a criterion, easy trials that
+    show one stimulus twice, and otherwise random ones. The phase is repeated, up to ``attempts``
+    times, until a share ``criterion`` is right. With ``move_head``, each trial waits for the
+    observer to turn their head.
+    """
+
+    trials: int | Sequence[Known] = 8
+    _: KW_ONLY
+    feedback: bool = True
+    criterion: float = 0.0
+    attempts: int = 3
+    instructions: str = ""
+    move_head: bool = False
+
+    def __post_init__(self) -> None:
+        check_count("The number of practice trials", self.n_trials, 1, MAX_TRIALS)
+        check_number("criterion (a share)", self.criterion, 0, 1)
+        check_count("attempts", self.attempts)
+        check_type("instructions", self.instructions, str, "'Try a few trials.'")
+
+    @property
+    def n_trials(self) -> int:
+        return _size(self.trials)
+
+    def plan(
+        self, task: Task, stimuli: Stimuli, n_main: int, rng: np.random.Generator
+    ) -> list[Trial]:
+        """The trials of one attempt."""
+        scored = self.feedback or self.criterion > 0
+        return _plan("practice", self.trials, scored, task, stimuli, n_main, rng)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Protocol:
+    instructions: str | Sequence[str] = ()
+    """One text or several pages, shown before the page that explains the keys."""
+    practice: Practice | Sequence[Practice] = ()
+    catch: int | Sequence[Known] = 0
+    """Trials with an obvious answer, spread among the main trials and added to their number."""
+    extra_stimuli: Stimuli | None = None
+    """Stimuli for practice and catch trials only. They stay out of the scale."""
+    blocks: int = 1
+    """Equal parts of the session, with a break between them."""
+    rest: float = 0.0
+    """The seconds that a break lasts at least."""
+    gap: float = 0.25
+    """Seconds of blank screen before each trial."""
+    fixation: float = 0.0
+    """Seconds of fixation cross after that."""
+    deadline: float | None = None
+    """Seconds to answer, from when answers are first accepted."""
+    replay: bool = False
+    """Whether the observer may ask to see a trial again before answering."""
+
+    def __post_init__(self) -> None:
+        for page in self.pages:
+            check_type("instructions", page, str, "'Welcome.' or a list of such pages")
+        for phase in self.phases:
+            check_type("practice", phase, Practice, "tl.Practice(8)")
+        if self.extra_stimuli is not None:
+            check_type("extra_stimuli", self.extra_stimuli, Stimuli, "tl.load_stimuli('folder')")
+        check_count("The number of catch trials", self.n_catch, 0, MAX_TRIALS)
+        check_count("blocks", self.blocks)
+        for name in ("rest", "gap", "fixation"):
+            check_number(f"{name} (in seconds)", getattr(self, name), 0, LONGEST)
+        if self.deadline is not None:
+            check_number("deadline (in seconds)", self.deadline, 0.05, LONGEST)
+
+    @property
+    def pages(self) -> list[str]:
+        pages = self.instructions
+        return list(pages) if isinstance(pages, list | tuple) else [pages]  # type: ignore[list-item]
+
+    @property
+    def phases(self) -> list[Practice]:
+        return list(self.practice) if isinstance(self.practice, Sequence) else [self.practice]
+
+    @property
+    def n_catch(self) -> int:
+        return _size(self.catch)
+
+    def plan_catch(
+        self, task: Task, stimuli: Stimuli, n_main: int, rng: np.random.Generator
+    ) -> list[Trial]:
+        return _plan("catch", self.catch, True, task, stimuli, n_main, rng)
+
+
+def _size(trials: int | Sequence[Known]) -> int:
+    if not isinstance(trials, Sequence):
+        return trials
+    for known in trials:
+        check_type("A listed trial", known, Known, "tl.Known(['a', 'b', 'c'], correct='b')")
+    return len(trials)
+
+
+def _plan(
+    kind: str,
+    wanted: int | Sequence[Known],
+    scored: bool,
+    task: Task,
+    stimuli: Stimuli,
+    n_main: int,
+    rng: np.random.Generator,
+) -> list[Trial]:
+    """Trials in random order. Made-up ones use the first ``n_main`` stimuli."""
+    if isinstance(wanted, Sequence):
+        trials = [known.trial(task, stimuli) for known in wanted]
+        if scored and any(trial.correct is None for trial in trials):
+            raise InputError(
+                f"A {kind} trial has no right answer. Give each Known(..., correct=...), or for "
+                "practice set feedback=False and no criterion."
+            )
+    else:
+        sides = Sides(task.question, n_main, rng)
+        trials = [task.trial(sides.arrange(row)) for row in draw_rows(task, n_main, wanted, rng)]
+        if scored:
+            trials = [_with_twins(trial, number) for number, trial in enumerate(trials)]
+    return [replace(trials[at], kind=kind) for at in rng.permutation(len(trials))]
+
+
+def _with_twins(trial: Trial, number: int) -> Trial:
+    """Make one option's two stimuli identical, so that it is plainly the nearest."""
+    question = trial.question
+    if question.picks_farthest:
+        raise InputError(
+            "No most-central trial has an answer that is right for every observer. List the "
+            "practice and catch trials yourself: [tl.Known(['a', 'b', 'c'], correct='b'), ...]."
+        )
+    option = number % len(question.pairs)
+    stimuli = list(trial.stimuli)
+    original, twin = question.pairs[option]
+    stimuli[twin] = stimuli[original]
+    correct = trial.levels - 1 if trial.levels else option
+    return replace(trial, stimuli=tuple(stimuli), correct=correct, reason="identical pair")

@@ -1,0 +1,195 @@
+"""The tasks. Each is plain data: a question, a prompt, and where its stimuli go."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from typing import ClassVar
+
+from tripletlab.design.trial import Trial
+from tripletlab.errors import InputError, check_count
+from tripletlab.scaling import questions
+from tripletlab.scaling.questions import Question
+from tripletlab.stimuli.collection import Stimuli
+
+Cells = tuple[tuple[float, float], ...]
+Roles = tuple[tuple[int, ...], ...]
+
+
+@dataclass(frozen=True)
+class Task:
+    prompt: str
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.prompt, str):
+            raise InputError(
+                f"The first argument of {type(self).__name__} is its prompt, but got "
+                f"{self.prompt!r}. Give other settings by name."
+            )
+
+    @property
+    def question(self) -> Question:
+        raise NotImplementedError
+
+    @property
+    def cells(self) -> Cells:
+        """Where each of a trial's stimuli is laid out, in cell spacings; y points up."""
+        raise NotImplementedError
+
+    @property
+    def sequence(self) -> tuple[int, ...]:
+        """The order in which a trial's stimuli appear, when shown one after another."""
+        return (1, 0, 2) if self.question == questions.TRIPLET else tuple(range(self.question.size))
+
+    @property
+    def roles(self) -> Roles:
+        """The different trials that one ascending set of stimuli makes, sides apart."""
+        places = range(self.question.size)
+        if not self.question.has_reference:
+            return (tuple(places),)
+        return tuple((first, *(p for p in places if p != first)) for first in places)
+
+    @property
+    def n_options(self) -> int:
+        return len(self.question.options)
+
+    @property
+    def seconds_to_answer(self) -> float:
+        """A rough guess at how long a person takes to look and to answer."""
+        return 0.5 * self.question.size + 0.75 * max(1, self.question.picks)
+
+    def trial(self, stimuli: tuple[int, ...]) -> Trial:
+        return Trial(stimuli, self.question)
+
+    def resolve(self, labels: Sequence[str], stimuli: Stimuli) -> tuple[int, ...]:
+        """The indices for a trial that a script wrote out as labels."""
+        if len(labels) != self.question.size:
+            raise InputError(
+                f"Each {self.question.name} trial shows {self.question.size} stimuli, but "
+                f"{tuple(labels)} has {len(labels)}."
+            )
+        return tuple(stimuli.index(label) for label in labels)
+
+
+@dataclass(frozen=True)
+class Triplet(Task):
+    """Which of two stimuli is more like the reference?"""
+
+    prompt: str = "Which one is more like the reference?"
+    question: ClassVar[Question] = questions.TRIPLET
+    cells: ClassVar[Cells] = ((0, 0.5), (-0.55, -0.5), (0.55, -0.5))
+
+
+@dataclass(frozen=True)
+class Triad(Triplet):
+    """The ordered triplet of MLDS: the reference lies between the other two in stimulus order."""
+
+    prompt: str = "Which one is more like the middle one?"
+    cells: ClassVar[Cells] = ((0, 0), (-1, 0), (1, 0))
+    roles: ClassVar[Roles] = ((1, 0, 2),)
+
+
+@dataclass(frozen=True)
+class OddOneOut(Task):
+    """Which of three stimuli is least like the other two?"""
+
+    prompt: str = "Which one is the odd one out?"
+    question: ClassVar[Question] = questions.ODD_ONE_OUT
+    cells: ClassVar[Cells] = ((-0.58, -0.5), (0, 0.5), (0.58, -0.5))  # equally far apart
+
+
+@dataclass(frozen=True)
+class MostCentral(OddOneOut):
+    """Which of three stimuli lies between the other two?"""
+
+    prompt: str = "Which one lies between the other two?"
+    question: ClassVar[Question] = questions.MOST_CENTRAL
+
+
+@dataclass(frozen=True)
+class Quadruplet(Task):
+    """Which of two pairs is more alike? ``ordered`` keeps to MLDS's non-overlapping pairs."""
+
+    prompt: str = "Which pair is more alike?"
+    _: KW_ONLY
+    ordered: bool = False
+    question: ClassVar[Question] = questions.QUADRUPLET
+    cells: ClassVar[Cells] = ((-0.9, 0.5), (-0.9, -0.5), (0.9, 0.5), (0.9, -0.5))
+
+    @property
+    def roles(self) -> Roles:
+        return ((0, 1, 2, 3),) if self.ordered else ((0, 1, 2, 3), (0, 2, 1, 3), (0, 3, 1, 2))
+
+
+@dataclass(frozen=True)
+class _AroundReference(Task):
+    _: KW_ONLY
+    show: int = 8
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _ = self.question  # checks the counts
+
+    @cached_property
+    def cells(self) -> Cells:
+        if self.show == 8:
+            return ((0, 0), *((x, y) for y in (1, 0, -1) for x in (-1, 0, 1) if x or y))
+        rows = math.ceil(self.show / 6)
+        columns = math.ceil(self.show / rows)
+        below = [
+            (place % columns - (columns - 1) / 2, rows / 2 - 1 - place // columns)
+            for place in range(self.show)
+        ]
+        return ((0, rows / 2), *below)
+
+
+@dataclass(frozen=True)
+class Rank(_AroundReference):
+    """Of ``show`` stimuli, pick the ``rank`` most like the reference, the most similar first."""
+
+    prompt: str = "Pick those most like the reference, the most similar first."
+    _: KW_ONLY
+    rank: int = 2
+
+    @cached_property
+    def question(self) -> Question:
+        return questions.from_reference(self.show, self.rank)
+
+
+@dataclass(frozen=True)
+class Choose(_AroundReference):
+    """Of ``show`` stimuli, pick the ``choose`` most like the reference, in any order."""
+
+    prompt: str = "Pick those most like the reference."
+    _: KW_ONLY
+    choose: int = 2
+
+    @cached_property
+    def question(self) -> Question:
+        return questions.from_reference(self.show, self.choose, ranked=False)
+
+
+@dataclass(frozen=True)
+class PairRating(Task):
+    """Rate a pair from 1 (very different) to ``levels`` (very similar), as in Laub et al. (2006).
+
+    With ``preview``, the observer first sees all stimuli together, to anchor the rating scale.
+    """
+
+    prompt: str = "How similar are these two?"
+    _: KW_ONLY
+    levels: int = 5
+    preview: bool = True
+    question: ClassVar[Question] = questions.PAIR_RATING
+    cells: ClassVar[Cells] = ((-0.55, 0.25), (0.55, 0.25))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_count("levels", self.levels, 2, 9)
+
+    @property
+    def n_options(self) -> int:
+        return self.levels
+
+    def trial(self, stimuli: tuple[int, ...]) -> Trial:
+        return Trial(stimuli, self.question, levels=self.levels)

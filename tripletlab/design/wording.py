@@ -1,0 +1,47 @@
+"""The sentences that the observer reads, apart from the script's own prompt and instructions."""
+
+from tripletlab.design.keys import Keys
+from tripletlab.design.protocol import Protocol
+from tripletlab.design.tasks import PairRating, Task
+
+PRACTICE = "First, some practice."
+PRACTICE_AGAIN = "You got {right} of {total} right. Let us practise once more."
+PRACTICE_OVER = "That was the practice. Now the experiment begins."
+PRACTICE_FAILED = "Please call the experimenter."
+MOVE_HEAD = "Move your head to go on."
+RIGHT, WRONG, TOO_SLOW = "Correct", "Not this time", "Too slow"
+BREAK = "That was block {block} of {blocks}. Take a break."
+PAUSED = "Paused."
+THANKS = "That was the last trial. Thank you!"
+
+_SPOKEN = {"left": "←", "right": "→", "up": "↑", "down": "↓"}
+
+
+def proceed_hint(keys: Keys) -> str:
+    return f"Press {_name(keys.proceed)} to go on."
+
+
+def answer_hint(task: Task, keys: Keys, replay: bool) -> str:
+    names = [_name(key) for key in keys.for_options(task.n_options)][: task.n_options]
+    picks = task.question.picks
+    if isinstance(task, PairRating):
+        hint = f"{names[0]} = very different, {names[-1]} = very similar."
+    elif picks > 1:
+        hint = f"Click {picks}, then press {_name(keys.proceed)}. Click again to undo."
+    elif task.n_options > 3:
+        hint = "Click your choice."
+    else:
+        hint = f"Press {', '.join(names[:-1])} or {names[-1]}."
+    return hint + f" {_name(keys.replay)} repeats the trial." * replay
+
+
+def key_page(task: Task, keys: Keys, protocol: Protocol) -> str:
+    lines = [task.prompt, answer_hint(task, keys, protocol.replay)]
+    if protocol.deadline is not None:
+        lines.append(f"Answer within {protocol.deadline:g} seconds.")
+    lines.append(f"{_name(keys.pause)} pauses. {_name(keys.stop)} stops and saves.")
+    return "\n\n".join(lines)
+
+
+def _name(key: str) -> str:
+    return _SPOKEN.get(key, key.capitalize())

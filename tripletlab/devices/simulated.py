@@ -1,0 +1,88 @@
+"""A stage with a virtual clock, at which a simulated observer presses the keys."""
+
+import numbers
+from collections import deque
+
+import numpy as np
+
+from tripletlab.design.observers import Observer
+from tripletlab.design.plan import Plan
+from tripletlab.design.screen import Screen
+from tripletlab.design.trial import Trial
+from tripletlab.devices.display import Input, Setup, Stage
+from tripletlab.errors import InputError
+
+
+class SimulatedStage(Stage):
+    frame_rate = 60.0
+
+    def __init__(self, plan: Plan, setup: Setup, observer: Observer) -> None:
+        self._plan, self._observer = plan, observer
+        self._key_for = {
+            o: key for key, o in reversed(plan.keys.for_options(plan.task.n_options).items())
+        }
+        self._rng = np.random.default_rng([setup.seed, round(setup.start)])
+        self._start, self._frame, self._now = setup.start, 0, setup.start
+        self._awaited = "nothing"
+        self._presses: deque[Input] = deque()
+
+    def show(self, screen: Screen) -> float:
+        self._frame += 1
+        self._now = self._start + self._frame / self.frame_rate
+        if screen.awaits == "proceed" and not self._presses:
+            self._presses.append(Input(self._now + 1, self._plan.keys.proceed))
+        elif screen.awaits == "answer" and self._awaited != "answer" and screen.trial:
+            self._answer(screen.trial)
+        self._awaited = screen.awaits
+        return self._now
+
+    def poll(self) -> list[Input]:
+        due = []
+        while self._presses and self._presses[0].time <= self._now:
+            due.append(self._presses.popleft())
+        return due
+
+    def head_moved(self) -> bool:
+        return True
+
+    def _answer(self, trial: Trial) -> None:
+        deadline = self._plan.protocol.deadline
+        picks = self._observer(trial)
+        if deadline and (picks is None or not np.size(picks)):
+            return
+        presses = [(self._key_for.get(o, "mouse"), o) for o in _options(trial, picks)]
+        confirm = [(self._plan.keys.proceed, None)] if len(presses) > 1 else []
+        usual = 0.6 * self._plan.task.seconds_to_answer
+        seconds = min(usual * self._rng.lognormal(0, 0.3), 0.9 * (deadline or np.inf))
+        for number, (key, option) in enumerate(presses + confirm, 1):
+            time = self._now + seconds * number / len(presses + confirm)
+            self._presses.append(Input(time, key, option))
+
+
+def _options(trial: Trial, picks: object) -> list[int]:
+    """The options that an observer's stimulus indices stand for."""
+    question = trial.question
+    given = list(np.ravel(np.array(picks, dtype=object)))
+    whole = all(isinstance(pick, numbers.Integral) for pick in given)
+    if trial.levels:
+        if whole and len(given) == 1 and 1 <= given[0] <= trial.levels:
+            return [int(given[0]) - 1]
+        raise InputError(
+            f"The observer returned {picks!r}. A rating is a level from 1 to {trial.levels}."
+        )
+    width = len(question.options[0])
+    offered = {o: sorted(trial.stimuli[p] for p in ps) for o, ps in enumerate(question.options)}
+    chosen = []
+    for at in range(0, len(given) if whole else 0, width):
+        option = next((o for o in offered if offered[o] == sorted(given[at : at + width])), None)
+        if option is None:
+            break
+        chosen.append(option)
+        del offered[option]
+    if len(chosen) * width != len(given) or (len(chosen) != question.picks and offered):
+        raise InputError(
+            f"The observer returned {picks!r} for the {question.name} trial {trial.stimuli}. It "
+            f"must return a tuple of {question.picks * width} of those stimulus indices"
+            f"{', never the reference' * question.has_reference}."
+        )
+    return chosen[: question.picks]

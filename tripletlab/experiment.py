@@ -1,0 +1,213 @@
+"""`Experiment`, which a researcher's script builds and runs."""
+
+import runpy
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+from tripletlab.design.observers import AdditiveObserver, Observer, default_observer
+from tripletlab.design.plan import Plan, typed
+from tripletlab.design.presentations import Presentation, Simultaneous
+from tripletlab.design.protocol import Protocol
+from tripletlab.design.screen import Screen
+from tripletlab.design.selection import Selection
+from tripletlab.design.tasks import Task
+from tripletlab.devices.display import Display, Setup, Stage
+from tripletlab.devices.monitor import Monitor
+from tripletlab.devices.simulated import SimulatedStage
+from tripletlab.errors import InputError, check_count, check_type
+from tripletlab.runner.sitting import Opener, record_session
+from tripletlab.stimuli.collection import Stimuli
+from tripletlab.storage.folders import check_name
+from tripletlab.storage.merging import merge, why_apart
+from tripletlab.storage.recorder import make_header
+from tripletlab.storage.session import Session, open_session
+
+DEFAULT_OUT = "data"
+Folder = str | PathLike[str]
+
+
+class Experiment:
+    """Five independent choices, and a protocol around them. What cannot work is refused here.
+
+    ``seed`` fixes the order of trials. Without one, each session draws and records its own.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        stimuli: Stimuli,
+        task: Task,
+        trials: Selection,
+        presentation: Presentation | None = None,
+        display: Display | None = None,
+        protocol: Protocol | None = None,
+        seed: int | None = None,
+    ) -> None:
+        self.name = check_name("experiment's name", name)
+        self.stimuli, self.task, self.trials, self.seed = stimuli, task, trials, seed
+        self.presentation = Simultaneous() if presentation is None else presentation
+        self.display = Monitor() if display is None else display
+        self.protocol = Protocol() if protocol is None else protocol
+        check_type("stimuli", stimuli, Stimuli, "tl.load_stimuli('folder')")
+        check_type("task", task, Task, "tl.Triplet()")
+        check_type("trials", trials, Selection, "tl.RandomTrials(400)")
+        check_type("presentation", self.presentation, Presentation, "tl.Sequential()")
+        check_type("display", self.display, Display, "tl.Monitor()")
+        check_type("protocol", self.protocol, Protocol, "tl.Protocol(catch=20)")
+        _check_seed(seed)
+        if not self.display.tracks_head and any(p.move_head for p in self.protocol.phases):
+            raise InputError("Practice(move_head=True) needs a headset. Remove it for a monitor.")
+        self.display.check(self.plan.all_stimuli, self.screens())
+
+    @property
+    def plan(self) -> Plan:
+        choices = (self.stimuli, self.task, self.trials, self.presentation, self.protocol)
+        return Plan(*choices, self.display.keys)
+
+    def screens(self) -> list[Screen]:
+        """The instructions, then the screens of one trial."""
+        return self.plan.screens()
+
+    def duration(self) -> float:
+        """A rough guess at a session's length in seconds."""
+        return self.plan.duration()
+
+    def run(
+        self,
+        participant: str,
+        out: Folder = DEFAULT_OUT,
+        *,
+        seed: int | None = None,
+        analyze: bool = True,
+        new_session: bool = False,
+    ) -> Session:
+        """Present and record a session, then write its report.
+
+        An unfinished session of this participant is resumed, unless ``new_session`` is set.
+        """
+
+        @contextmanager
+        def open_stage(setup: Setup) -> Iterator[Stage]:
+            if analyze:
+                _prepare_analysis()
+            with self.display.open(setup) as stage:
+                yield stage
+
+        return self._session(open_stage, False, participant, out, seed, analyze, new_session)
+
+    def simulate(
+        self,
+        observer: Observer | None = None,
+        participant: str = "simulated",
+        out: Folder = DEFAULT_OUT,
+        seed: int | None = None,
+        analyze: bool = True,
+        *,
+        new_session: bool = False,
+    ) -> Session:
+        """Like `run`, on a virtual clock, with ``observer`` in the place of a person.
+
+        The observer gets a trial and returns the stimulus indices it picks, in rank order.
+        Without one, an observer of the usual noise answers from a made-up scale.
+        """
+        plan = self.plan
+        if observer is not None and not callable(observer):
+            raise InputError(
+                f"observer must be a function of a trial, or something like "
+                f"tl.AdditiveObserver(scale), but got {observer!r:.80}."
+            )
+
+        def open_stage(setup: Setup) -> Iterator[Stage]:
+            person = observer or default_observer(plan.all_stimuli)
+            if isinstance(person, AdditiveObserver) and person.seed is None:
+                person = replace(person, seed=setup.seed + round(setup.start))
+            with self.display.simulate(setup, SimulatedStage(plan, setup, person)) as stage:
+                yield stage
+
+        opener = contextmanager(open_stage)
+        return self._session(opener, True, participant, out, seed, analyze, new_session)
+
+    def _session(
+        self,
+        open_stage: Opener,
+        simulated: bool,
+        participant: str,
+        out: Folder,
+        seed: int | None,
+        analyze: bool,
+        new_session: bool,
+    ) -> Session:
+        _check_seed(seed)
+        plan, participant = self.plan, check_name("participant's id", participant)
+        header = make_header(
+            plan,
+            experiment=self.name,
+            participant=participant,
+            simulated=simulated,
+            seed=self.seed if seed is None else seed,
+            design=plan.describe() | {"display": typed(self.display, self.display.describe())},
+        )
+        parent = Path(out).expanduser() / self.name / participant
+        path, earlier = record_session(plan, open_stage, parent, header, not new_session)
+        session = open_session(path)
+        if analyze:
+            _report(session, earlier)
+        return session
+
+
+def _check_seed(seed: int | None) -> None:
+    if seed is not None:
+        check_count("seed", seed, 0, 2**62)
+
+
+def _prepare_analysis() -> None:
+    """Load and compile now, so that the report follows the last trial at once."""
+    print("Preparing the analysis; the first time after installing, this takes about a minute.")
+    with _sparing_the_recording("The analysis could not be prepared"):
+        from tripletlab.analysis.participant import warm_up
+
+        warm_up()
+
+
+def _report(session: Session, earlier: list[Path]) -> None:
+    """Analyse the session together with the participant's earlier ones of the same design."""
+    folder = session.path.parent
+    rerun = f'To try again, run: tripletlab analyze "{session.path}" --out "{folder}"'
+    with _sparing_the_recording("The recording is safe, but its analysis failed", rerun):
+        from tripletlab.analysis.participant import analyze_recording
+
+        recordings = [session.recording]
+        for other in (open_session(path).recording for path in earlier):
+            if reason := why_apart(session.recording, other):
+                print(f"{other.sources[0]} is left out of this report: {reason}.")
+            else:
+                recordings.append(other)
+        print(f"Report: {analyze_recording(merge(recordings), folder)}")
+
+
+@contextmanager
+def _sparing_the_recording(problem: str, remedy: str = "") -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        print(f"{problem} ({type(error).__name__}: {error}). {remedy}", file=sys.stderr)
+
+
+def read_script(path: Folder) -> tuple[Experiment, Observer | None]:
+    """The ``experiment`` that a script defines, and its ``observer`` if it has one."""
+    path = Path(path)
+    if not path.is_file():
+        raise InputError(f"There is no script at {path}. Check the path and the current folder.")
+    sys.path.insert(0, str(path.resolve().parent))  # as when Python runs it
+    names = runpy.run_path(str(path), run_name="experiment_script")
+    if not isinstance(names.get("experiment"), Experiment):
+        raise InputError(f"{path} must define, at its top level: experiment = tl.Experiment(...)")
+    return names["experiment"], names.get("observer")
+
+
+def load_script(path: Folder) -> Experiment:
+    return read_script(path)[0]

@@ -1,0 +1,1 @@
+"""The one trial loop, for monitors, headsets and simulations alike."""

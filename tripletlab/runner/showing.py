@@ -1,0 +1,97 @@
+"""Presents one trial's timeline, and measures what really happened when."""
+
+import math
+from typing import Any
+
+from tripletlab.design.protocol import Protocol
+from tripletlab.design.screen import Step
+from tripletlab.runner.answers import Answer
+from tripletlab.runner.frames import Frames, faded
+
+
+class Showing:
+    def __init__(self, frames: Frames, protocol: Protocol, answer: Answer) -> None:
+        self._frames, self._protocol, self._answer = frames, protocol, answer
+        self._intervals: list[dict[str, Any]] = []
+        self._visible: list[dict[str, Any]] = []
+        self._onset = self._answer_onset = self._due = math.inf
+        self._replays = self._dropped = 0
+
+    def run(self, steps: list[Step]) -> dict[str, Any]:
+        """Returns at the answer or the deadline, with the last screen still up."""
+        self._due = self._frames.now + 1 / self._frames.rate
+        while self._play(steps):
+            self._replays += 1
+            self._frames.stage.prepare([step.screen for step in steps])  # rewinds videos
+            self._due = self._frames.now + 1 / self._frames.rate
+        answer = self._answer
+        # Confirming is not deciding: the response time ends with the last pick.
+        last = answer.presses[-1 if len(answer.picked) == 1 else -2] if answer.complete else None
+        return {
+            "onset": self._onset,
+            "answer_onset": self._answer_onset,
+            "rt": last.time - self._onset if last else None,
+            "key": last.key if last else "",
+            "presses": [(press.time, press.key) for press in answer.presses],
+            "replays": self._replays,
+            "dropped_frames": self._dropped,
+            "intervals": self._intervals,
+        }
+
+    def _play(self, steps: list[Step]) -> bool:
+        """Go through the timeline once; true if the observer asks to see it again."""
+        frames, answer = self._frames, self._answer
+        self._answer_onset, interval = math.inf, 0
+        limit = self._protocol.deadline or math.inf
+        for step in steps:
+            screen = answer.marked(step.screen)
+            for frame, opacity in frames.play(step):
+                frames.show(faded(screen, opacity))
+                self._count_dropped()
+                if frame == 0:
+                    self._begin(step, interval)
+                    interval += bool(self._visible)
+                for press in frames.presses():
+                    if not 0 <= press.time - self._answer_onset <= limit:
+                        continue
+                    if press.key == frames.keys.replay and self._protocol.replay:
+                        return True
+                    answer.take(press)
+                    if answer.complete:
+                        return False
+                    screen = answer.marked(step.screen)
+                if frames.now - self._answer_onset >= limit:
+                    return False
+        raise AssertionError("The last step of a timeline must last until the answer.")
+
+    def _count_dropped(self) -> None:
+        """Frames missed just now kept what was visible on for longer."""
+        dropped = self._frames.dropped
+        if dropped and self._onset < math.inf:
+            self._dropped += dropped
+            for row in self._visible:
+                row["dropped_frames"] += dropped
+
+    def _begin(self, step: Step, interval: int) -> None:
+        frames, screen, now = self._frames, step.screen, self._frames.now
+        self._onset = min(self._onset, now)
+        if screen.awaits == "answer":
+            self._answer_onset = min(self._answer_onset, now)
+        for row in self._visible:
+            row["offset"] = now
+        due, self._due = self._due, now + frames.length(step) / frames.rate
+        self._visible = [
+            {
+                "replay": self._replays,
+                "interval": interval,
+                "stimulus": panel.stimulus,
+                "intended_onset": due,
+                "onset": now,
+                "intended_offset": None if step.duration is None else self._due,
+                "dropped_frames": 0,
+                **dict(zip(("x", "y", "width", "height"), place, strict=True)),
+            }
+            for panel, place in zip(screen.panels, frames.stage.locate(screen), strict=True)
+            if panel.stimulus is not None
+        ]
+        self._intervals += self._visible

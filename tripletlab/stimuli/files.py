@@ -1,0 +1,66 @@
+"""Makes a stimulus of a file. Each is decoded once here, so that a broken one is found early."""
+
+import subprocess
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from tripletlab.errors import InputError, TripletlabError, import_extra
+from tripletlab.stimuli.collection import array_image, wave_sound
+from tripletlab.stimuli.images import read_luminance
+from tripletlab.stimuli.kinds import Picture, Stimulus, Video
+
+IMAGES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".webp", ".pgm", ".ppm")
+SOUNDS = (".wav", ".flac", ".ogg", ".mp3", ".aif", ".aiff")
+VIDEOS = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm")
+SUFFIXES = (*IMAGES, ".npy", *SOUNDS, *VIDEOS)
+
+
+def read_stimulus(label: str, path: Path, luminance: bool) -> Stimulus:
+    if not path.is_file():
+        raise InputError(f"The stimulus file {path} is missing. Restore it or correct its name.")
+    if path.suffix.lower() not in SUFFIXES:
+        raise InputError(
+            f"{path} is no kind of stimulus that can be shown. Move it out of the folder, or "
+            f"convert it to one of: {' '.join(SUFFIXES)}"
+        )
+    try:
+        return _decode(label, path, luminance)
+    except TripletlabError:
+        raise
+    except Exception as error:  # every decoder has errors of its own
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(
+            f"The stimulus file {path} cannot be read: {cause}. Save it again or remove it."
+        ) from error
+
+
+def _decode(label: str, path: Path, luminance: bool) -> Stimulus:
+    suffix = path.suffix.lower()
+    if suffix == ".npy":
+        return array_image(label, np.load(path))
+    if suffix in SOUNDS:
+        import soundfile
+
+        return wave_sound(label, *soundfile.read(path, dtype="float32"))
+    if suffix in VIDEOS:
+        return Video(label, path, _first_frame(path))
+    if luminance:
+        return array_image(label, read_luminance(path))
+    picture = Picture(label, path)
+    picture.thumbnail()
+    return picture
+
+
+def _first_frame(path: Path) -> Image.Image:
+    """Decodes to the end, since a cut-off video begins well."""
+    ffmpeg = import_extra("imageio_ffmpeg", "lab")
+    check = [ffmpeg.get_ffmpeg_exe(), "-v", "error", "-xerror", "-i", path, "-f", "null", "-"]
+    decoded = subprocess.run(check, capture_output=True, stdin=subprocess.DEVNULL, check=False)
+    if decoded.returncode:
+        raise ValueError(decoded.stderr.decode(errors="replace"))
+    with closing(ffmpeg.read_frames(path)) as frames:
+        size = next(frames)["size"]
+        return Image.frombytes("RGB", size, next(frames))

@@ -1,0 +1,92 @@
+"""`load_stimuli`: a folder of files, or a manifest table that lists and describes stimuli."""
+
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from os import PathLike
+from pathlib import Path, PureWindowsPath
+
+from natsort import natsorted, ns
+from tqdm import tqdm
+
+from tripletlab.errors import InputError
+from tripletlab.stimuli.collection import Stimuli, colour_patch
+from tripletlab.stimuli.files import read_stimulus
+from tripletlab.stimuli.kinds import Stimulus, Word
+from tripletlab.tables import read_table
+from tripletlab.tables.table import Table
+
+MAX_STIMULI = 20_000
+
+_TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xls")
+_STRAY = (*_TABLES, "", ".md", ".pdf", ".docx", ".json", ".py", ".m", ".db", ".ini", ".xmp", ".lnk")
+_FILE = ("file", "filename", "path", "image", "sound", "video")
+_COLOUR = ("colour", "color")
+_HEADINGS = (*_FILE, "word", *_COLOUR, "label", "class")
+
+
+def load_stimuli(path: str | PathLike[str], *, luminance: bool = False) -> Stimuli:
+    """Load the files of a folder in natural order, or the rows of a manifest in theirs.
+
+    A folder that holds a table named ``manifest`` is loaded through it. ``luminance`` says that
+    the images hold linear light, to be linearised with the monitor's calibration.
+    """
+    path = Path(path).expanduser().absolute()
+    if not path.exists():
+        raise InputError(f"There is no folder or manifest at {path}. Check the path.")
+    if path.is_file():
+        return _from_manifest(path, luminance)
+    entries = natsorted(
+        (entry for entry in path.iterdir() if entry.is_file() and entry.name[0] not in ".~"),
+        key=lambda entry: entry.stem,
+        alg=ns.FLOAT | ns.NOEXP | ns.IGNORECASE,
+    )
+    manifests = [e for e in entries if e.stem.lower() == "manifest" and e.suffix.lower() in _TABLES]
+    if len(manifests) > 1:
+        raise InputError(f"{path} holds several manifests. Give the path of the one you mean.")
+    if manifests:
+        return _from_manifest(manifests[0], luminance)
+    files = [entry for entry in entries if entry.suffix.lower() not in _STRAY]
+    if not files:
+        raise InputError(
+            f"{path} holds no images, sounds or videos. Give the folder that holds the files "
+            "themselves, or the path of a manifest."
+        )
+    return Stimuli(_read_files([file.stem for file in files], files, luminance))
+
+
+def _from_manifest(path: Path, luminance: bool) -> Stimuli:
+    if path.suffix.lower() not in _TABLES:
+        raise InputError(f"{path} is not a manifest table. Give the folder that holds the stimuli.")
+    table = read_table(path, expect=_HEADINGS)
+    source = table.require(*_FILE, "word", *_COLOUR)
+    label = table.find("label")
+    for column in filter(None, (source, label)):
+        _refuse_gaps(table, column)
+    cells = list(table.text(source))
+    labels = list(table.labels(label)) if label else cells
+    items: list[Stimulus]
+    if source == table.find(*_FILE):
+        files = [path.parent / PureWindowsPath(cell).as_posix() for cell in cells]
+        items = _read_files(labels if label else [f.stem for f in files], files, luminance)
+    elif source == table.find("word"):
+        items, label = [Word(word) for word in cells], None
+    else:
+        items = list(map(colour_patch, labels, cells))
+    parameters = table.typed([name for name in table.columns if name not in (source, label)])
+    if classes := table.find("class"):
+        parameters = parameters.drop(columns=classes).assign(**{"class": list(table.text(classes))})
+    return Stimuli(items, parameters)
+
+
+def _refuse_gaps(table: Table, column: str) -> None:
+    cells = table.text(column)
+    for row in cells.index[cells == ""]:
+        raise table.error(row, column, "is empty", "Fill it in or delete the row.")
+
+
+def _read_files(labels: list[str], files: list[Path], luminance: bool) -> list[Stimulus]:
+    if len(files) > MAX_STIMULI:
+        raise InputError(f"{len(files):,} stimuli are more than {MAX_STIMULI:,}. Use a subset.")
+    with ThreadPoolExecutor(4) as pool:
+        read = pool.map(partial(read_stimulus, luminance=luminance), labels, files)
+        return list(tqdm(read, "Checking stimuli", len(files), delay=2, disable=None))

@@ -1,0 +1,151 @@
+"""What a session's journal says, sorted by kind of record.
+
+Records have a ``type``: ``header`` (the design; written twice, so that one damaged line cannot
+cost the session), ``thumbnail``, ``trial`` and ``event``.
+"""
+
+import base64
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tripletlab.design.trial import Outcome, Trial
+from tripletlab.errors import InputError
+from tripletlab.scaling.questions import Question
+from tripletlab.storage.journal import Record, read_journal
+from tripletlab.storage.recording import numbered
+
+FORMAT_VERSION = 1
+
+_TRIAL_COLUMNS = {
+    "kind": str,
+    "block": int,
+    "reason": str,
+    "key": str,
+    "onset": float,
+    "answer_onset": float,
+    "rt": float,
+    "replays": int,
+}
+_INTERVAL_COLUMNS = dict.fromkeys(("trial", "replay", "interval", "stimulus"), int) | {
+    **dict.fromkeys(("intended_onset", "onset", "intended_offset", "offset"), float),
+    "dropped_frames": int,
+    **dict.fromkeys(("x", "y", "width", "height"), float),
+}
+
+
+@dataclass
+class History:
+    header: Record | None = None
+    thumbnails: dict[str, bytes] = field(default_factory=dict)
+    trials: list[Record] = field(default_factory=list)
+    events: list[Record] = field(default_factory=list)
+    damaged: int = 0
+
+    @classmethod
+    def read(cls, path: Path) -> "History":
+        history = cls()
+        for record in read_journal(path):
+            history.add(record)
+        if history.header:
+            check_version(history.header["format_version"], path)
+        elif history.trials:
+            raise InputError(
+                f"The start of {path} is damaged, so its {len(history.trials)} trials cannot be "
+                "matched to stimuli. Restore the file from a backup, or move its folder aside."
+            )
+        return history
+
+    def add(self, record: Record | None) -> None:
+        if record is None:
+            self.damaged += 1
+        elif record["type"] == "header":
+            self.header = record
+        elif record["type"] == "thumbnail":
+            self.thumbnails[record["label"]] = base64.b64decode(record["png"])
+        elif record["type"] == "trial":
+            self.trials.append(record)
+        else:
+            self.events.append(record)
+
+    def named(self, name: str) -> list[Record]:
+        return [event for event in self.events if event["name"] == name]
+
+    @property
+    def finished(self) -> bool:
+        return bool(self.named("finished"))
+
+    def outcomes(self, question: Question, kind: str) -> list[Outcome]:
+        return [_outcome(trial, question) for trial in self.trials if trial["kind"] == kind]
+
+    def trial_table(self, question: Question, labels: list[str]) -> pd.DataFrame:
+        rows = []
+        for number, (trial, end) in enumerate(zip(self.trials, self._ends(), strict=True)):
+            shown, picked = trial["stimuli"], trial["picked"]
+            row = trial | {"trial": number, "answered": bool(picked), "end": end}
+            row |= zip(numbered("stimulus", question.size), shown, strict=True)
+            row |= zip(numbered("label", question.size), [labels[s] for s in shown], strict=True)
+            for rank in range(question.picks):
+                places = question.options[picked[rank]] if picked else ()
+                row[f"option_{rank + 1}"] = picked[rank] if picked else -1
+                row[f"choice_{rank + 1}"] = " & ".join(labels[shown[p]] for p in places)
+            if trial["levels"]:
+                row["level"] = picked[0] + 1 if picked else -1
+                row["rating"] = 1 - picked[0] / (trial["levels"] - 1) if picked else np.nan
+            row["correct"] = _outcome(trial, question).right
+            rows.append(row)
+        columns = {
+            "trial": int,
+            **dict.fromkeys(numbered("stimulus", question.size), int),
+            **dict.fromkeys(numbered("label", question.size), str),
+            "answered": bool,
+            **dict.fromkeys(numbered("option", question.picks), int),
+            **dict.fromkeys(numbered("choice", question.picks), str),
+            **({} if question.picks else {"level": int, "rating": float}),
+            "correct": float,
+            **_TRIAL_COLUMNS,
+            "end": float,
+            "dropped_frames": int,
+        }
+        return _table(rows, columns)
+
+    def interval_table(self) -> pd.DataFrame:
+        rows = [
+            {"trial": number, "offset": end} | interval  # the last offset comes after the answer
+            for number, (trial, end) in enumerate(zip(self.trials, self._ends(), strict=True))
+            for interval in trial["intervals"]
+        ]
+        return _table(rows, _INTERVAL_COLUMNS)
+
+    def event_table(self) -> pd.DataFrame:
+        rows = list(self.events)
+        for number, trial in enumerate(self.trials):
+            rows.append({"time": trial["onset"], "name": "onset", "detail": str(number)})
+            rows += [{"time": t, "name": "press", "detail": key} for t, key in trial["presses"]]
+        rows.sort(key=lambda row: row["time"])
+        return _table(rows, {"time": float, "name": str, "detail": str})
+
+    def _ends(self) -> list[float]:
+        """When each trial left the screen; NaN if the session was killed before that."""
+        ends = {event["onset"]: event["time"] for event in self.named("offset")}
+        return [ends.get(trial["onset"], np.nan) for trial in self.trials]
+
+
+def check_version(version: int, path: Path) -> None:
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{path} was written by a newer tripletlab (format {version}; this one reads up to "
+            f"{FORMAT_VERSION}). Update tripletlab."
+        )
+
+
+def _outcome(record: Record, question: Question) -> Outcome:
+    settings = {name: record[name] for name in ("kind", "correct", "reason", "levels")}
+    return Outcome(Trial(tuple(record["stimuli"]), question, **settings), tuple(record["picked"]))
+
+
+def _table(rows: list[Record], columns: dict[str, Any]) -> pd.DataFrame:
+    return pd.DataFrame(rows, columns=list(columns)).astype(columns)

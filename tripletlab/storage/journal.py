@@ -1,0 +1,90 @@
+"""An append-only file of checksummed JSON records, one a line.
+
+A crash can cut off only the last line, and a flipped bit costs one record.
+"""
+
+import json
+import os
+import sys
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from tripletlab.errors import StorageError
+
+Record = dict[str, Any]
+
+
+class Journal:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._file = path.open("ab", buffering=0)
+        self._lead = b"\n" if self._file.tell() else b""  # ends a line that a crash cut off
+        sync_folder(path.parent)
+
+    def append(self, *records: Record, durable: bool = True) -> None:
+        """Write the records. If ``durable``, return only when they would survive a power cut."""
+        data = self._lead + b"".join(map(_encode, records))
+        self._lead = b"\n"
+        try:
+            while data:
+                data = data[self._file.write(data) :]
+            if durable:
+                sync(self._file.fileno())
+        except OSError as error:
+            raise StorageError(
+                f"Cannot write to {self.path}: {error.strerror}. The answers before this one are "
+                "safe. Free some space or reconnect the disk, then run the same participant "
+                "again to go on."
+            ) from error
+        self._lead = b""
+
+    def close(self) -> None:
+        self._file.close()
+
+
+def read_journal(path: Path) -> Iterator[Record | None]:
+    """Each record in order, and None in the place of a damaged one."""
+    if not path.exists():
+        return
+    with path.open("rb") as lines:
+        for line in lines:
+            checksum, _, body = line.rstrip(b"\r\n").partition(b" ")
+            if checksum or body:
+                yield json.loads(body) if body and checksum == _checksum(body) else None
+
+
+def to_json(value: object) -> str:
+    """JSON that also takes NumPy's numbers and arrays, and paths."""
+    return json.dumps(value, default=lambda v: v.tolist() if hasattr(v, "tolist") else str(v))
+
+
+def _encode(record: Record) -> bytes:
+    body = to_json(record).encode()
+    return _checksum(body) + b" " + body + b"\n"
+
+
+def _checksum(body: bytes) -> bytes:
+    return b"%08x" % zlib.crc32(body)
+
+
+def sync(descriptor: int) -> None:
+    if sys.platform == "darwin":  # its fsync stops at the drive's cache
+        import contextlib
+        import fcntl
+
+        with contextlib.suppress(OSError):  # network drives offer only fsync
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
+def sync_folder(folder: Path) -> None:
+    """Make a new or renamed file's name durable. Windows neither needs nor allows this."""
+    if sys.platform != "win32":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,89 @@
+"""Joins one participant's sessions, to be analysed together."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from tripletlab.errors import InputError
+from tripletlab.storage.cutting import trial_ends
+from tripletlab.storage.recording import Recording, numbered
+from tripletlab.storage.streams import Stream
+
+_TIMES = ("intended_onset", "onset", "answer_onset", "intended_offset", "offset", "end")
+_PAUSE = 60.0  # seconds put between sessions on the joint clock
+
+
+def why_apart(first: Recording, second: Recording) -> str | None:
+    """What keeps two sessions from being analysed together, if anything."""
+    a, b = first.sessions[0], second.sessions[0]
+    reasons = {
+        "only one of them is simulated": a["simulated"] != b["simulated"],
+        "they belong to different experiments": a["experiment"] != b["experiment"],
+        "their stimuli differ": a["design"]["stimuli"] != b["design"]["stimuli"],
+        "their tasks differ": first.question != second.question,
+    }
+    return next((reason for reason, holds in reasons.items() if holds), None)
+
+
+def merge(recordings: Sequence[Recording]) -> Recording:
+    """The sessions in the order they began, on one clock. A session given twice counts once."""
+    by_length = sorted(recordings, key=lambda recording: len(recording.trials))
+    by_start = {(r.sessions[0]["started"], r.participant): r for r in by_length}
+    parts = [by_start[start] for start in sorted(by_start)]
+    first = parts[0]
+    for other in parts[1:]:
+        if reason := why_apart(first, other):
+            raise InputError(
+                f"{first.sources[0]} and {other.sources[0]} of {first.participant!r} cannot be "
+                f"analysed together: {reason}. Analyse them one at a time."
+            )
+    if len(parts) == 1:
+        return first
+    extra = tuple(dict.fromkeys(label for part in parts for label in part.extra_labels))
+    index_of = {label: index for index, label in enumerate(first.labels + extra)}
+    shown = numbered("stimulus", first.question.size)
+    trials, intervals, streams = [], [], []
+    clock, rows = 0.0, 0
+    for number, part in enumerate(parts, 1):
+        indices = np.array([index_of[label] for label in part.labels + part.extra_labels])
+        trials.append(_moved(part.trials, clock, rows, shown, indices).assign(session=number))
+        intervals.append(_moved(part.intervals, clock, rows, ["stimulus"], indices))
+        streams += [replace(stream, time=stream.time + clock) for stream in part.streams.values()]
+        times = [trial_ends(part.trials), *(s.time[-1:] for s in part.streams.values())]
+        clock += np.nanmax(np.concatenate(times), initial=0) + _PAUSE
+        rows += len(part.trials)
+    return replace(
+        parts[-1],
+        trials=pd.concat(trials, ignore_index=True),
+        extra_labels=extra,
+        intervals=pd.concat(intervals, ignore_index=True),
+        streams=_joined(streams),
+        sessions=tuple(session for part in parts for session in part.sessions),
+        sources=tuple(source for part in parts for source in part.sources),
+    )
+
+
+def _moved(
+    table: pd.DataFrame, clock: float, rows: int, stimuli: list[str], indices: np.ndarray
+) -> pd.DataFrame:
+    return table.assign(
+        trial=table["trial"] + rows,
+        **{name: table[name] + clock for name in _TIMES if name in table},
+        **{name: indices[table[name]] for name in stimuli},
+    )
+
+
+def _joined(streams: list[Stream]) -> dict[str, Stream]:
+    joined = {}
+    for name, info in {stream.info.name: stream.info for stream in streams}.items():
+        parts = [stream for stream in streams if stream.info.name == name]
+        if any(part.info.frame != info.frame for part in parts):
+            raise InputError(
+                f"The sessions' {name} was recorded on different kinds of display. "
+                "Analyse them one at a time."
+            )
+        arrays = ([getattr(part, field) for part in parts] for field in ("time", "valid", "values"))
+        joined[name] = Stream(info, *map(np.concatenate, arrays))
+    return joined

@@ -1,0 +1,104 @@
+"""`Recorder`: a session's folder while it is being recorded."""
+
+import base64
+import io
+import platform
+import secrets
+from dataclasses import asdict
+from datetime import UTC, datetime
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from tripletlab.design.plan import Plan
+from tripletlab.design.trial import Outcome
+from tripletlab.storage.hdf5 import JOURNAL_FILE, STREAMS_FILE
+from tripletlab.storage.history import FORMAT_VERSION, History
+from tripletlab.storage.journal import Journal, Record, sync_folder
+from tripletlab.storage.stream_journal import StreamWriter, read_streams
+
+_PACKAGES = ("tripletlab", "numpy", "scipy", "numba", "h5py", "psychopy", "openvr", "pyopenxr")
+
+
+def make_header(plan: Plan, **session: Any) -> Record:
+    """All that is needed to understand the trials. ``seed`` may be None, for any."""
+    stimuli = plan.all_stimuli
+    software = {"python": platform.python_version(), "system": platform.platform()}
+    for package in _PACKAGES:
+        software |= {package: found.version for found in metadata.distributions(name=package)}
+    return {
+        "type": "header",
+        "format_version": FORMAT_VERSION,
+        **session,
+        "started": datetime.now(UTC).isoformat(),
+        "software": software,
+        "question": asdict(plan.task.question),
+        "stimuli": {
+            "label": stimuli.labels,
+            "kind": [stimulus.kind for stimulus in stimuli],
+            "fingerprint": plan.fingerprints,
+            "scaled": [index < len(plan.stimuli) for index in range(len(stimuli))],
+        },
+        "parameters": plan.stimuli.parameters.to_dict("list"),
+    }
+
+
+class Recorder:
+    """Appends to a new session, or to the one whose ``history`` is given."""
+
+    def __init__(self, folder: Path, history: History, header: Record, plan: Plan) -> None:
+        self.folder, self.history = folder, history
+        seed = secrets.randbits(32) if header["seed"] is None else header["seed"]
+        self.header = history.header or header | {"seed": seed}
+        self.start = self._clock_on_resuming() if history.header else 0.0
+        opening = [] if history.header else [self.header, *_thumbnails(plan), self.header]
+        folder.mkdir(exist_ok=True)
+        sync_folder(folder.parent)
+        self._journal = Journal(folder / JOURNAL_FILE)
+        self._journal.append(*opening)
+        self.streams = StreamWriter(folder / STREAMS_FILE)
+
+    def trial(self, outcome: Outcome, **measured: Any) -> None:
+        """Returns when the answer is on disk."""
+        trial = vars(outcome.trial).copy()
+        del trial["question"]
+        record = {"type": "trial", **trial, "picked": outcome.picked, **measured}
+        self._journal.append(record)
+        self.history.add(record | {"intervals": ()})  # those would only fill the memory
+        self.streams.check()
+
+    def event(self, time: float, name: str, detail: str = "") -> None:
+        record = {"type": "event", "time": time, "name": name, "detail": detail}
+        self._journal.append(record)
+        self.history.add(record)
+
+    def offset(self, time: float, onset: float) -> None:
+        """Note when the trial that began at ``onset`` left the screen."""
+        record = {"type": "event", "time": time, "name": "offset", "detail": "", "onset": onset}
+        self._journal.append(record, durable=False)
+
+    def close(self) -> None:
+        self.streams.close()
+        self._journal.close()
+
+    def _clock_on_resuming(self) -> float:
+        """The clock has run on meanwhile, and never goes back."""
+        streams = read_streams(self.folder / STREAMS_FILE)[0].values()
+        times = [float(time) for stream in streams for time in stream.time[-1:]]
+        times += [event["time"] for event in self.history.events]
+        times += [trial["onset"] + (trial["rt"] or 0) for trial in self.history.trials]
+        elapsed = datetime.now(UTC) - datetime.fromisoformat(self.header["started"])
+        return max(
+            max(times, default=0) + 1, 0 if self.header["simulated"] else elapsed.total_seconds()
+        )
+
+
+def _thumbnails(plan: Plan) -> list[Record]:
+    records = []
+    for stimulus in plan.stimuli:
+        if picture := stimulus.thumbnail():
+            png = io.BytesIO()
+            picture.save(png, "PNG")
+            encoded = base64.b64encode(png.getvalue()).decode()
+            records.append({"type": "thumbnail", "label": stimulus.label, "png": encoded})
+    return records
