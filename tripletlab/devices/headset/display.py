@@ -1,0 +1,165 @@
+"""`Headset`, a script's choice of a VR headset as its display."""
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from tripletlab.design.keys import Keys
+from tripletlab.design.screen import Screen
+from tripletlab.devices.display import Display, Setup, Stage, Stopped
+from tripletlab.devices.headset.board import board_layout
+from tripletlab.devices.headset.controls import BUTTONS, KEYBOARD, ControllerKeys
+from tripletlab.devices.headset.lsl import LslGaze
+from tripletlab.devices.headset.recorder import Recorder
+from tripletlab.devices.headset.simulated import GAZE_RATE, SimulatedHeadset, Wearer
+from tripletlab.devices.headset.spectacles import Spectacles
+from tripletlab.errors import (
+    DeviceError,
+    InputError,
+    check_choice,
+    check_number,
+    check_type,
+    import_extra,
+)
+from tripletlab.stimuli.collection import Stimuli, colour_patch
+from tripletlab.stimuli.kinds import Sound, Video
+from tripletlab.stimuli.lenses.lens import Lens
+
+if TYPE_CHECKING:
+    from tripletlab.devices.headset.stage import HeadsetStage
+
+
+class Headset(Display):
+    """A VR headset, with a mirror window and the keyboard for the experimenter.
+
+    ``runtime`` is ``"openxr"``, ``"openvr"``, or ``"desktop"`` for a preview without a headset.
+    ``gaze`` is ``"openxr"`` for the headset's own eye tracker, or an `LslGaze`. ``frame`` is the
+    spectacle frame's inner width, inner height and thickness, and ``stimulus_size`` the side of a
+    panel, all in degrees. ``resolution`` scales the pictures that the runtime asks for. With
+    ``pointing``, two options are picked by pointing too, so one controller is enough. ``wearer``
+    moves the head and eyes in a simulation.
+    """
+
+    tracks_head = True
+
+    def __init__(
+        self,
+        runtime: Literal["openxr", "openvr", "desktop"] = "openxr",
+        *,
+        gaze: Literal["openxr"] | LslGaze | None = None,
+        frame: tuple[float, float, float] = (116, 80, 2),
+        stimulus_size: float | None = None,
+        background: str | Sequence[int] = "black",
+        resolution: float = 1.0,
+        pointing: bool = False,
+        keys: Keys | None = None,
+        font: str | None = None,
+        wearer: Wearer | None = None,
+    ) -> None:
+        check_choice("runtime", runtime, ("openxr", "openvr", "desktop"))
+        if not isinstance(gaze, LslGaze):
+            check_choice("gaze, unless it is an LslGaze,", gaze, (None, "openxr"))
+        if gaze == "openxr" and runtime != "openxr":
+            raise InputError(
+                f"The runtime {runtime!r} has no eye tracking of its own. Use "
+                "gaze=tl.LslGaze('stream name'), use the runtime 'openxr', or leave gaze out."
+            )
+        check_number("resolution", resolution, 0.1, 2)
+        if stimulus_size is not None:
+            check_number("stimulus_size (in degrees)", stimulus_size, 1, 60)
+        self.runtime, self.gaze, self.frame, self.font = runtime, gaze, frame, font
+        self.stimulus_size, self.resolution = stimulus_size, resolution
+        self.background = colour_patch("background", background).rgb
+        self.spectacles, self.layout = Spectacles(frame), board_layout(stimulus_size)
+        self.wearer = Wearer() if wearer is None else wearer
+        check_type("wearer", self.wearer, Wearer, "tl.Wearer(head=..., gaze=...)")
+        usual = Keys() if runtime == "desktop" else ControllerKeys(pointing=pointing)
+        self.keys = usual if keys is None else keys
+        check_type("keys", self.keys, Keys, "tl.Keys(proceed='grip')")
+        for key in self.keys.names():
+            check_choice("A headset's key", key, (*BUTTONS, *KEYBOARD))
+
+    def check(self, stimuli: Stimuli, screens: Sequence[Screen]) -> None:
+        for stimulus in stimuli:
+            if isinstance(stimulus, Sound | Video):
+                raise InputError(
+                    f"{stimulus.label!r} is a {stimulus.kind}, which a headset does not present. "
+                    "Use display=tl.Monitor()."
+                )
+            if isinstance(stimulus, Lens):
+                self.spectacles.table(stimulus, nodes=49)
+        for screen in screens:
+            self.layout.check(screen)
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "runtime": self.runtime,
+            "gaze": asdict(self.gaze) if isinstance(self.gaze, LslGaze) else self.gaze,
+            "frame": [float(degrees) for degrees in self.frame],
+            "stimulus_size": self.stimulus_size,
+            "background": list(self.background),
+            "font": self.font,
+        }
+
+    @contextmanager
+    def open(self, setup: Setup) -> Iterator["HeadsetStage"]:
+        connect = self._import_runtime().connect
+        from tripletlab.devices.headset.renderer import Renderer
+        from tripletlab.devices.headset.stage import HeadsetStage
+        from tripletlab.devices.headset.view import View
+        from tripletlab.devices.headset.window import open_window
+        from tripletlab.devices.painting import Painter
+
+        painter = Painter(self.layout, setup.stimuli, self.background, font=self.font)
+        painter.check(setup.screens)
+        lenses = self._lenses(setup.stimuli)
+        size, version = (
+            ((1200, 900), (3, 3)) if self.runtime == "desktop" else ((1000, 550), (4, 5))
+        )
+        with ExitStack() as stack:
+            window = stack.enter_context(open_window(size, version, setup.now))
+            runtime = stack.enter_context(connect(window, self.resolution, self.gaze == "openxr"))
+            view = View(Renderer(window.gl, runtime.size, self.spectacles, lenses), painter)
+            gaze = runtime.gaze
+            if isinstance(self.gaze, LslGaze):
+                gaze = stack.enter_context(self.gaze.open(setup.now))
+            stage = HeadsetStage(setup, self.keys, window, runtime, view, gaze)
+            try:
+                stage.start()
+            except Stopped as stop:
+                raise DeviceError(f"The session ended before it began ({stop}).") from stop
+            try:
+                yield stage
+            finally:
+                with suppress(Stopped):
+                    stage.finish()
+
+    @contextmanager
+    def simulate(self, setup: Setup, stage: Stage) -> Iterator[Stage]:
+        gaze = self.gaze is not None
+        lenses = self._lenses(setup.stimuli) if gaze else {}
+        rate = GAZE_RATE if gaze else None
+        recorder = Recorder(setup.record, self.spectacles, lenses, stage.frame_rate, rate)
+        headset = SimulatedHeadset(stage, setup.stimuli, self.layout, self.wearer, recorder, gaze)
+        try:
+            yield headset
+        finally:
+            headset.finish()
+
+    def _lenses(self, stimuli: Stimuli) -> dict[int, tuple[Lens, np.ndarray]]:
+        """Each lens with its table, by stimulus index."""
+        lenses = {index: item for index, item in enumerate(stimuli) if isinstance(item, Lens)}
+        return {index: (lens, self.spectacles.table(lens)) for index, lens in lenses.items()}
+
+    def _import_runtime(self) -> Any:
+        if sys.platform == "darwin" and self.runtime != "desktop":
+            raise DeviceError("macOS has no VR runtime. Pilot with Headset('desktop').")
+        if sys.platform == "linux":  # the runtimes share textures through GLX, even under Wayland
+            os.environ.setdefault("PYGLFW_LIBRARY_VARIANT", "x11")
+            os.environ.setdefault("PYOPENGL_PLATFORM", "glx")
+        return import_extra(f"tripletlab.devices.headset.{self.runtime}", "vr")

@@ -1,0 +1,103 @@
+"""Turns head poses and gaze samples into the session's streams."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from tripletlab.devices.headset.board import meet_board
+from tripletlab.devices.headset.poses import to_directions, to_tangents, unit
+from tripletlab.devices.headset.spectacles import Spectacles
+from tripletlab.stimuli.lenses.lens import Lens
+from tripletlab.stimuli.lenses.scenes import load_scene
+from tripletlab.storage.streams import (
+    StreamInfo,
+    head_stream,
+    headset_gaze_stream,
+    scene_gaze_stream,
+)
+
+NO_LENS = -1
+_HISTORY = 256
+"""Frames kept for gaze samples that arrive late."""
+
+
+class GazeSource(ABC):
+    rate: float | None = None
+    """Nominal samples per second; None for one a frame."""
+
+    @abstractmethod
+    def read(self) -> dict[str, np.ndarray]:
+        """New rows of (time, x, y, z) for ``combined``, and ``left`` and ``right`` if known.
+
+        The directions are unit vectors relative to the head, and NaN while the eye is lost.
+        """
+
+    def trouble(self) -> str | None:
+        """Why no more samples are coming, if so."""
+        return None
+
+
+class Recorder:
+    def __init__(
+        self,
+        record: Callable[[StreamInfo, np.ndarray], None],
+        spectacles: Spectacles,
+        lenses: Mapping[int, tuple[Lens, np.ndarray]],
+        frame_rate: float,
+        gaze_rate: float | None,
+    ) -> None:
+        """``gaze_rate`` is None if there is no gaze."""
+        self._record, self._spectacles, self._lenses = record, spectacles, lenses
+        self._frame_rate, self._gaze_rate = frame_rate, gaze_rate
+        self._times, self._shown = np.array([-np.inf]), np.array([NO_LENS])
+        self._poses = np.full((1, 4, 4), np.nan)
+        if gaze_rate:
+            from tripletlab.stimuli.lenses.rays import RayCaster
+
+            scenes = {lens.scene for lens, _ in lenses.values()}
+            self._casters = {scene: RayCaster(load_scene(scene)) for scene in scenes}
+
+    def add_frames(self, times: np.ndarray, poses: np.ndarray, shown: np.ndarray) -> None:
+        """Head poses in the room (NaN if lost), and the lens in view or `NO_LENS`."""
+        valid = np.isfinite(poses[:, 0, 0])
+        quaternions = np.full((len(times), 4), np.nan)
+        if valid.any():
+            quaternions[valid] = Rotation.from_matrix(poses[valid, :3, :3]).as_quat(canonical=True)
+        rows = np.column_stack([times, valid, poses[:, :3, 3], quaternions])
+        self._record(head_stream(self._frame_rate), rows)
+        self._times = np.concatenate([self._times[-_HISTORY:], times])
+        self._poses = np.concatenate([self._poses[-_HISTORY:], poses])
+        self._shown = np.concatenate([self._shown[-_HISTORY:], shown])
+
+    def add_gaze(self, samples: Mapping[str, np.ndarray]) -> None:
+        """What `GazeSource.read` gave. Add the frames up to those times first."""
+        times, directions = samples["combined"][:, 0], samples["combined"][:, 1:]
+        if not len(times):
+            return
+        assert self._gaze_rate
+        for eye, rows in samples.items():
+            self._store(headset_gaze_stream(eye, self._gaze_rate), rows[:, 0], rows[:, 1:])
+        self._store(scene_gaze_stream(self._gaze_rate), times, self._looked_at(times, directions))
+
+    def _store(self, stream: StreamInfo, times: np.ndarray, values: np.ndarray) -> None:
+        self._record(stream, np.column_stack([times, np.isfinite(values).all(axis=1), values]))
+
+    def _looked_at(self, times: np.ndarray, directions: np.ndarray) -> np.ndarray:
+        """Follow the gaze from between the eyes, in the frame that was on display."""
+        frames = np.searchsorted(self._times, times, side="right") - 1
+        poses, shown = self._poses[frames], self._shown[frames]
+        known = (frames >= 0) & np.isfinite(poses[:, 0, 0] + directions[:, 0])
+        points = np.full(directions.shape, np.nan)
+        for index in set(shown[known].tolist()):
+            rows = known & (shown == index)
+            true, meet = directions[rows], meet_board
+            if index != NO_LENS:
+                lens, table = self._lenses[index]
+                seen = to_tangents(true)
+                left, right = (self._spectacles.look(table, seen, side) for side in (True, False))
+                true = unit(to_directions(left) + to_directions(right))
+                meet = self._casters[lens.scene].cast
+            points[rows] = meet(poses[rows, :3, 3], (poses[rows, :3, :3] @ true[..., None])[..., 0])
+        return points

@@ -1,0 +1,168 @@
+"""The stereo renderer: a scene through a lens, and flat pictures, into one image for each eye."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import moderngl
+import numpy as np
+from PIL import Image
+
+from tripletlab.devices.headset import shaders
+from tripletlab.devices.headset.poses import projection, to_directions, to_tangents
+from tripletlab.devices.headset.runtime import Eye
+from tripletlab.devices.headset.spectacles import Spectacles
+from tripletlab.stimuli.lenses.lens import Lens, lattice
+from tripletlab.stimuli.lenses.mesh import Part
+from tripletlab.stimuli.lenses.scenes import load_scene
+
+SKY = (0.72, 0.78, 0.85, 1.0)
+"""What lies beyond a scene's last surface."""
+_SAMPLES = 4
+_SPARE = 0.03
+"""Of the field's width, added on each side for filtering and for small changes of the field."""
+
+Picture = tuple[moderngl.Texture, tuple[float, float, float, float], float]
+"""A texture, its box (x, y, width, height) and its opacity."""
+
+
+class Renderer:
+    """Uploads and compiles everything on creation, so that a change of lens only binds a table."""
+
+    def __init__(
+        self,
+        gl: moderngl.Context,
+        size: tuple[int, int],
+        spectacles: Spectacles,
+        lenses: Mapping[int, tuple[Lens, np.ndarray]],
+    ) -> None:
+        self.gl, self.size, self.spectacles, self.lenses = gl, size, spectacles, lenses
+        self.targets = [gl.framebuffer(gl.texture(size, 4)) for _ in range(2)]
+        self._scene: Any = gl.program(*shaders.SCENE)
+        self._lens: Any = gl.program(*shaders.LENS)
+        self._picture: Any = gl.program(*shaders.PICTURE)
+        corners = gl.buffer(np.array([0, 0, 1, 0, 0, 1, 1, 1], "f4"))
+        self._lens_quad, self._picture_quad = (
+            gl.vertex_array(program, corners, "corner", mode=gl.TRIANGLE_STRIP)
+            for program in (self._lens, self._picture)
+        )
+        self._lens["table"] = 1
+        self._lens["inner"], self._lens["outer"] = spectacles.inner, spectacles.outer
+        self._tables = {index: self._upload_table(table) for index, (_, table) in lenses.items()}
+        scenes = {lens.scene for lens, _ in lenses.values()}
+        self._scenes = {name: [self._upload_part(p) for p in load_scene(name)] for name in scenes}
+        self._wide_fields: dict[tuple[float, ...], tuple[float, ...]] = {}
+        self._buffers: tuple[moderngl.Framebuffer, moderngl.Framebuffer] | None = None
+        gl.blend_func = gl.ONE, gl.ONE_MINUS_SRC_ALPHA
+
+    def upload(self, image: Image.Image) -> moderngl.Texture:
+        """A texture for `draw_pictures`, top row first."""
+        texture = self.gl.texture(image.size, 4, image.convert("RGBA").convert("RGBa").tobytes())
+        texture.repeat_x = texture.repeat_y = False
+        texture.build_mipmaps()
+        return texture
+
+    def draw_lens(
+        self, target: moderngl.Framebuffer, eye: Eye, head: np.ndarray, lens: int, opacity: float
+    ) -> None:
+        """The scene of this lens stimulus, seen through it. The poses are in the room."""
+        eye_to_head = head[:3, :3].T @ eye.pose[:3, :3]
+        wide = self._wide_field(eye, eye_to_head)
+        sampled, resolved = self._scene_buffers(eye, wide)
+        sampled.use()
+        sampled.clear(*SKY)
+        self.gl.enable_only(self.gl.DEPTH_TEST)
+        self._scene["transform"].write(_columns(projection(wide) @ np.linalg.inv(eye.pose)))
+        for triangles, texture in self._scenes[self.lenses[lens][0].scene]:
+            texture.use()
+            triangles.render()
+        self.gl.copy_framebuffer(resolved, sampled)
+
+        target.use()
+        self.gl.enable_only(self.gl.NOTHING)
+        resolved.color_attachments[0].use(0)  # type: ignore[union-attr]
+        self._tables[lens].use(1)
+        self._lens["field"], self._lens["scene_field"] = eye.field, wide
+        self._lens["eye_to_head"].write(_columns(eye_to_head))
+        self._lens["mirror"], self._lens["opacity"] = (-1 if eye.is_left else 1, 1), opacity
+        self._lens_quad.render()
+
+    def draw_pictures(
+        self, target: moderngl.Framebuffer, transform: np.ndarray, pictures: Sequence[Picture]
+    ) -> None:
+        """Lay pictures over the target. ``transform`` takes their boxes to clip space."""
+        target.use()
+        self.gl.enable_only(self.gl.BLEND)
+        self._picture["transform"].write(_columns(transform))
+        for texture, box, opacity in pictures:
+            self._picture["box"], self._picture["opacity"] = box, opacity
+            texture.use()
+            self._picture_quad.render()
+
+    def draw_mirror(self, eyes: Sequence[moderngl.Framebuffer], size: tuple[int, int]) -> None:
+        """The eyes' pictures side by side in the window, as large as fits."""
+        window = self.gl.screen
+        window.viewport = window.scissor = (0, 0, *size)
+        window.clear()
+        shares = np.array(self.size) * (len(eyes), 1) / np.maximum(size, 1)
+        width, height = shares / shares.max()
+        each = 2 * width / len(eyes)
+        pictures: list[Any] = [
+            (eye.color_attachments[0], (side * each - width, -height, each, 2 * height), 1.0)
+            for side, eye in enumerate(eyes)
+        ]
+        self.draw_pictures(window, np.eye(4), pictures)
+
+    def _wide_field(self, eye: Eye, eye_to_head: np.ndarray) -> tuple[float, ...]:
+        """The field that holds everything this eye can see through any of the lenses.
+
+        All lenses share it, so that none is drawn sharper than another.
+        """
+        key = tuple(np.round([*eye.field, *eye_to_head[2, :2], eye.is_left], 2).tolist())
+        if key not in self._wide_fields:
+            low, high = np.reshape(eye.field, (2, 2)).T
+            own = low + (lattice(0.5, 0.5, 65).reshape(-1, 2) + 0.5) * (high - low)
+            seen = to_tangents(to_directions(own) @ eye_to_head.T)
+            inner = self.spectacles.inner
+            radius = np.linalg.norm(seen / inner, axis=1, keepdims=True)
+            seen = (seen / np.maximum(radius / 0.999, 1))[radius[:, 0] < 1.1]
+            for _, table in self.lenses.values():
+                true = self.spectacles.look(table, seen, eye.is_left)
+                own = np.vstack([own, to_tangents(to_directions(true) @ eye_to_head)])
+            spare = _SPARE * (high - low)
+            edges = np.column_stack([own.min(axis=0) - spare, own.max(axis=0) + spare])
+            self._wide_fields[key] = tuple(edges.ravel().tolist())
+        return self._wide_fields[key]
+
+    def _scene_buffers(
+        self, eye: Eye, wide: Sequence[float]
+    ) -> tuple[moderngl.Framebuffer, moderngl.Framebuffer]:
+        """Made on the first frame, with as many pixels to the degree as the eye's picture."""
+        if self._buffers is None:
+            gl = self.gl
+            growth = np.minimum(np.diff(wide)[::2] / np.diff(eye.field)[::2], 2)
+            width, height = np.minimum(growth * self.size, gl.info["GL_MAX_RENDERBUFFER_SIZE"])
+            size, samples = (int(width), int(height)), min(_SAMPLES, gl.max_samples)
+            depth = gl.depth_renderbuffer(size, samples=samples)
+            texture = gl.texture(size, 4)
+            texture.repeat_x = texture.repeat_y = False
+            sampled = gl.framebuffer(gl.renderbuffer(size, samples=samples), depth)
+            self._buffers = sampled, gl.framebuffer(texture)
+        return self._buffers
+
+    def _upload_table(self, table: np.ndarray) -> moderngl.Texture:
+        texture = self.gl.texture(table.shape[1::-1], 2, table.tobytes(), dtype="f4")
+        texture.repeat_x = texture.repeat_y = False
+        return texture
+
+    def _upload_part(self, part: Part) -> tuple[moderngl.VertexArray, moderngl.Texture]:
+        image = part.texture or Image.new("RGB", (1, 1), "white")
+        texture = self.gl.texture(image.size, 3, np.asarray(image.convert("RGB"))[::-1].tobytes())
+        texture.build_mipmaps()
+        if "llvmpipe" not in self.gl.info["GL_RENDERER"]:  # in software it takes seconds a frame
+            texture.anisotropy = 8
+        corners = self.gl.buffer(part.corners)
+        return self.gl.vertex_array(self._scene, corners, "position", "colour", "uv"), texture
+
+
+def _columns(matrix: np.ndarray) -> bytes:
+    return matrix.astype("f4").tobytes(order="F")

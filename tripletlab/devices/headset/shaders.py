@@ -1,0 +1,79 @@
+"""The GLSL programs, as (vertex, fragment) pairs. All colours are display values."""
+
+SCENE = (
+    """#version 330
+    uniform mat4 transform;
+    in vec3 position; in vec3 colour; in vec2 uv;
+    centroid out vec3 light; out vec2 place;
+    void main() { gl_Position = transform * vec4(position, 1); light = colour; place = uv; }
+    """,
+    """#version 330
+    uniform sampler2D surface;
+    centroid in vec3 light; in vec2 place; out vec4 pixel;
+    void main() { pixel = vec4(light * texture(surface, place).rgb, 1); }
+    """,
+)
+
+LENS = (
+    """#version 330
+    uniform vec4 field;      // the eye's left, right, bottom and top tangents
+    uniform mat3 eye_to_head;
+    in vec2 corner; out vec3 ray;
+    void main() {
+        gl_Position = vec4(2 * corner - 1, 0, 1);
+        ray = eye_to_head * vec3(mix(field.xz, field.yw, corner), -1);
+    }
+    """,
+    """#version 330
+    uniform sampler2D scene, table;
+    uniform vec4 scene_field;  // the wider field that the scene was drawn with
+    uniform mat3 eye_to_head;
+    uniform vec2 inner, outer, mirror;
+    uniform float opacity;
+    in vec3 ray; out vec4 pixel;
+
+    vec2 in_scene(vec3 direction) {
+        vec3 local = transpose(eye_to_head) * direction;
+        return (local.xy / -local.z - scene_field.xz) / (scene_field.yw - scene_field.xz);
+    }
+
+    // The share of this pixel that lies within an ellipse.
+    float within(vec2 seen, vec2 ellipse) {
+        float radius = length(seen / ellipse);
+        return clamp(0.5 + (1 - radius) / clamp(fwidth(radius), 1e-6, 0.1), 0, 1);
+    }
+
+    void main() {
+        vec2 seen = ray.xy / max(-ray.z, 1e-6);
+        vec2 nodes = vec2(textureSize(table, 0));
+        vec2 node = (mirror * seen / inner + 1) / 2 * (nodes - 1);
+        vec2 lensed = in_scene(vec3(seen + mirror * texture(table, (node + 0.5) / nodes).xy, -1));
+        // Four samples across the pixel, so that a minifying lens does not alias.
+        vec2 a = 0.125 * dFdx(lensed) + 0.375 * dFdy(lensed);
+        vec2 b = 0.375 * dFdx(lensed) - 0.125 * dFdy(lensed);
+        vec4 lens = (texture(scene, lensed + a) + texture(scene, lensed - a)
+                   + texture(scene, lensed + b) + texture(scene, lensed - b)) / 4;
+        vec4 periphery = texture(scene, in_scene(ray));
+        vec4 both = within(seen, inner) * lens + (1 - within(seen, outer)) * periphery;
+        pixel = vec4(opacity * both.rgb, 1);
+    }
+    """,
+)
+
+PICTURE = (
+    """#version 330
+    uniform mat4 transform;
+    uniform vec4 box;  // the corner where the texture's first row begins, and the extent from it
+    in vec2 corner; out vec2 place;
+    void main() { gl_Position = transform * vec4(box.xy + corner * box.zw, 0, 1); place = corner; }
+    """,
+    """#version 330
+    uniform sampler2D picture;  // with premultiplied alpha
+    uniform float opacity;
+    in vec2 place; out vec4 pixel;
+    void main() {
+        vec2 edge = clamp(0.5 + min(place, 1 - place) / fwidth(place), 0, 1);
+        pixel = opacity * edge.x * edge.y * texture(picture, place);
+    }
+    """,
+)

@@ -1,0 +1,225 @@
+"""An open headset: draws each screen, records the tracking and reports the buttons."""
+
+import math
+import statistics
+import warnings
+from collections import deque
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from tripletlab.design.keys import Keys
+from tripletlab.design.screen import Panel, Screen
+from tripletlab.devices.display import Input, Interrupted, Setup, Stage, Stopped
+from tripletlab.devices.headset import board
+from tripletlab.devices.headset.controls import BUTTONS, HANDS, RECENTRE, TRIGGERS
+from tripletlab.devices.headset.poses import turned, yaw_of
+from tripletlab.devices.headset.recorder import NO_LENS, GazeSource, Recorder
+from tripletlab.devices.headset.runtime import UNTRACKED, Frame, Runtime
+from tripletlab.devices.headset.view import View
+from tripletlab.devices.headset.window import Window
+from tripletlab.errors import DeviceError
+from tripletlab.stimuli.lenses.mesh import EYE_HEIGHT
+
+PATIENCE = 60.0
+"""Seconds to wait at the start for the headset to wake up and be tracked."""
+_LONGEST_GUESS = 0.2
+"""Seconds for which a guessed head pose does not interrupt a trial."""
+_TURNING = 15.0
+"""Degrees per second, over a quarter of a second, that count as moving the head."""
+_BATCH = 16
+"""Frames between two deliveries to the recorder."""
+_LOST = np.full((4, 4), np.nan)
+
+
+class HeadsetStage(Stage):
+    def __init__(
+        self,
+        setup: Setup,
+        keys: Keys,
+        window: Window,
+        runtime: Runtime,
+        view: View,
+        gaze: GazeSource | None,
+    ) -> None:
+        self.runtime, self.gaze = runtime, gaze
+        self._setup, self._keys, self._window, self._view = setup, keys, window, view
+        self._to_room: np.ndarray | None = None
+        self._inputs: list[Input] = []
+        self._frames: list[tuple[float, np.ndarray, int]] = []
+        self._recent: deque[tuple[float, np.ndarray]] = deque()
+        self._time = self._tracked = self._mirrored = -math.inf
+        self._count, self._recentre = 0, False
+        self._trouble: str | None = None
+        self._recorder: Recorder | None = None
+        plain = Keys()  # the keyboard's usual keys stand in for the controller's buttons
+        uses = {getattr(plain, use): getattr(keys, use) for use in ("proceed", "undo", "replay")}
+        self._stand_ins = {k: v for k, v in uses.items() if v in BUTTONS and k not in keys.names()}
+
+    def start(self) -> None:
+        """Wait for the headset, measure the frame rate under full load, and begin to record."""
+        renderer = self._view.renderer
+        scenes = {lens.scene: index for index, (lens, _) in renderer.lenses.items()}
+        loads = [Screen((Panel(index, 0, 0),), opacity=0) for index in scenes.values()]
+        self.frame_rate = min(self._measure_rate(screen) for screen in loads or [Screen()])
+        nominal = self.runtime.refresh_rate
+        if abs(self.frame_rate / nominal - 1) < 0.05:
+            self.frame_rate = nominal
+        elif self.frame_rate < nominal:
+            warnings.warn(
+                f"Only {self.frame_rate:.0f} of the display's {nominal:.0f} frames a second get "
+                "drawn, which can cause nausea. Lower Headset(resolution=) or simplify the scene.",
+                stacklevel=2,
+            )
+        gaze_rate = self.gaze and (self.gaze.rate or self.frame_rate)
+        self._recorder = Recorder(
+            self._setup.record, renderer.spectacles, renderer.lenses, self.frame_rate, gaze_rate
+        )
+        self._frames.clear()
+
+    def show(self, screen: Screen) -> float:
+        frame = self.runtime.wait()
+        self._time = max(frame.time, self._time + 1e-4)
+        head = self._follow_head(frame, screen)
+        self._trouble = frame.trouble or (self.gaze.trouble() if self.gaze else None)
+        if head is None or self._time - self._tracked > _LONGEST_GUESS:
+            self._trouble = self._trouble or UNTRACKED
+        pointed = self._pointed(screen)
+        pictures = []
+        if head is not None and frame.eyes:
+            eyes = [eye._replace(pose=self._to_room @ eye.pose) for eye in frame.eyes]
+            pictures = self._view.draw(screen, head, eyes, list(pointed.values()))
+        self.runtime.submit(pictures)
+        self._mirror(pictures)
+        self._take_presses(frame, screen, pointed)
+        self._count += 1
+        if self._count % _BATCH == 0:
+            self._deliver_frames()
+        elif self._count % _BATCH == 1:  # on a frame of its own, to spread the work
+            self._deliver_gaze()
+        if self._trouble and screen.trial:
+            raise Interrupted(self._trouble)
+        return self._time
+
+    def poll(self) -> list[Input]:
+        inputs, self._inputs = self._inputs, []
+        return inputs
+
+    def prepare(self, screens: Sequence[Screen]) -> None:
+        for screen in screens:
+            self._view.prepare(screen)
+
+    def locate(self, screen: Screen) -> Sequence[tuple[float, float, float, float]]:
+        return board.panel_places(self._view.painter.layout, screen, self._setup.stimuli)
+
+    def head_moved(self) -> bool:
+        if self._trouble or len(self._recent) < 2:
+            return False
+        (then, before), (now, after) = self._recent[0], self._recent[-1]
+        cosine = ((before[:3, :3] * after[:3, :3]).sum() - 1) / 2
+        return math.degrees(math.acos(np.clip(cosine, -1, 1))) > _TURNING * max(now - then, 0.25)
+
+    def describe(self) -> dict[str, Any]:
+        return self.runtime.details | {
+            "resolution": list(self.runtime.size),
+            "refresh_rate": self.runtime.refresh_rate,
+            "graphics": self._window.gl.info["GL_RENDERER"],
+            "calibrated": False,
+        }
+
+    def finish(self) -> None:
+        self._deliver_frames()
+        self._deliver_gaze()
+
+    def _measure_rate(self, screen: Screen) -> float:
+        times: list[float] = []
+        deadline, told = self._setup.now() + PATIENCE, False
+        while len(times) < 8 or (len(times) < 60 and times[-1] - times[0] < 0.7):
+            times.append(self.show(screen))
+            if any(press.key == self._keys.stop for press in self.poll()):
+                raise Stopped("the stop key")
+            if self._trouble:
+                times.clear()
+                if self._setup.now() > deadline:
+                    raise DeviceError(f"{self._trouble} Put it on, and start the session again.")
+                if not told and self._setup.now() > deadline - PATIENCE + 2:
+                    print(f"{self._trouble} Waiting for up to {PATIENCE:.0f} seconds.")
+                    told = True
+        return 1 / statistics.median(np.diff(times[2:]))
+
+    def _follow_head(self, frame: Frame, screen: Screen) -> np.ndarray | None:
+        """The head's pose in the room. A page of text brings the room to the observer."""
+        head, recorded = frame.head, _LOST
+        if head is not None:
+            if not frame.guessed:
+                self._tracked = self._time
+                self._recent.append((self._time, head))
+                while len(self._recent) > 2 and self._time - self._recent[1][0] > 0.25:
+                    self._recent.popleft()
+            if self._to_room is None or self._recentre or self._strayed(head, screen):
+                seat = turned(yaw_of(head), position=head[:3, 3] - (0, EYE_HEIGHT, 0))
+                self._to_room, self._recentre = np.linalg.inv(seat), False
+            elif not frame.guessed:  # a jump of the room is no movement, so it leaves a gap
+                recorded = self._to_room @ head
+            head = self._to_room @ head
+        lens = board.lens_in_view(screen, self._setup.stimuli)
+        self._frames.append((self._time, recorded, NO_LENS if lens is None else lens))
+        return head
+
+    def _strayed(self, head: np.ndarray, screen: Screen) -> bool:
+        if screen.awaits != "proceed":
+            return False
+        head = self._to_room @ head
+        return (
+            abs(yaw_of(head)) > math.radians(40) or math.dist(head[:3, 3], (0, EYE_HEIGHT, 0)) > 0.3
+        )
+
+    def _pointed(self, screen: Screen) -> dict[str, tuple[float, float]]:
+        """The pixel of the board that each hand points at, while there is something to pick."""
+        options = {panel.option for panel in screen.panels} - {None}
+        if not options or self._to_room is None:
+            return {}
+        if TRIGGERS[0] in self._keys.for_options(len(options)):
+            return {}
+        poses = {hand: self.runtime.pointer(hand) for hand in HANDS}
+        pixels = {
+            hand: board.pointed_pixel(self._to_room @ pose)
+            for hand, pose in poses.items()
+            if pose is not None
+        }
+        return {hand: pixel for hand, pixel in pixels.items() if math.isfinite(pixel[0])}
+
+    def _take_presses(
+        self, frame: Frame, screen: Screen, pointed: dict[str, tuple[float, float]]
+    ) -> None:
+        typed = [(time, self._stand_ins.get(key, key)) for time, key in self._window.presses()]
+        for time, key in sorted([*frame.presses, *typed]):
+            if self._trouble and key != self._keys.stop:
+                continue
+            self._recentre |= key == RECENTRE or (
+                key == self._keys.proceed and screen.awaits == "proceed"
+            )
+            hand = {"mouse": "right", **dict(zip(TRIGGERS, HANDS, strict=True))}.get(key)
+            layout = self._view.painter.layout
+            option = layout.option_at(screen, *pointed[hand]) if hand in pointed else None
+            self._inputs.append(Input(time, key, option))
+
+    def _mirror(self, pictures: Sequence[Any]) -> None:
+        self._window.tell(self._trouble or "Escape stops and saves. Home re-centres the room.")
+        is_preview = len(pictures) == 1
+        if pictures and (is_preview or self._time - self._mirrored > 0.03):
+            self._mirrored = self._time
+            self._view.renderer.draw_mirror(pictures, self._window.size())
+            self._window.flip()
+
+    def _deliver_frames(self) -> None:
+        if self._recorder and self._frames:
+            self._recorder.add_frames(*map(np.array, zip(*self._frames, strict=True)))
+        self._frames.clear()
+
+    def _deliver_gaze(self) -> None:
+        if self.gaze:
+            samples = self.gaze.read()  # even before recording, to hear whether it is alive
+            if self._recorder:
+                self._recorder.add_gaze(samples)
