@@ -1,0 +1,101 @@
+"""What is known of each observer besides their answers, and the groups that it defines."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from tripletlab.errors import InputError
+from tripletlab.report.words import listed
+from tripletlab.storage.importing.coding import PARTICIPANT_COLUMNS, find_name, split, value_key
+from tripletlab.tables import read_table
+
+TRACKED = ("head", "gaze_area")
+
+
+def read_covariates(files: Sequence[str | Path], participants: Sequence[str]) -> pd.DataFrame:
+    """The columns of these tables, with a row for each of ``participants``."""
+    covariates = pd.DataFrame(index=list(participants))
+    for file in files:
+        table = read_table(file, PARTICIPANT_COLUMNS)
+        key = table.require(*PARTICIPANT_COLUMNS, "id")
+        ids, rows = list(table.labels(key)), []
+        keys = list(map(value_key, ids))
+        for who in participants:
+            known, wanted = (ids, who) if who in ids else (keys, value_key(who))  # 3 for 003
+            if known.count(wanted) != 1:
+                raise InputError(
+                    f"{table.name} has {known.count(wanted)} rows for the participant {who!r}. "
+                    "Give each participant one row, or leave them out with --exclude."
+                )
+            rows.append(known.index(wanted))
+        values = table.typed([name for name in table.columns if name != key]).iloc[rows]
+        for name in values:
+            if name in covariates:
+                raise InputError(f"Two tables of covariates have a column {name!r}. Rename one.")
+            covariates[name] = values[name].replace("", np.nan).to_numpy()
+    return covariates
+
+
+def tracked_covariates(tracking: Mapping[str, dict | None]) -> pd.DataFrame:
+    """``head`` (static or dynamic) and ``gaze_area`` (steradians), if every observer has them."""
+    places = zip(TRACKED, ("head", "gaze"), ("behaviour", "solid_angle_sr"), strict=True)
+    columns = {
+        name: [((summary or {}).get(part) or {}).get(key) for summary in tracking.values()]
+        for name, part, key in places
+    }
+    return pd.DataFrame(columns, index=list(tracking)).dropna(axis=1)
+
+
+def covariate(covariates: pd.DataFrame, name: str) -> pd.Series:
+    """One column, which every observer must have a value in."""
+    found = find_name(list(covariates), name)
+    if found is None:
+        raise InputError(
+            f"There is no covariate {name!r}; there are: {listed(list(covariates), 30) or 'none'}. "
+            "Give a table with a row for each participant with --covariates."
+        )
+    values = covariates[found]
+    if values.isna().any():
+        raise InputError(
+            f"The covariate {found!r} is missing for {listed(list(values.index[values.isna()]))}. "
+            "Fill it in, or leave them out with --exclude."
+        )
+    return values
+
+
+def split_groups(covariates: pd.DataFrame, rule: str) -> pd.Series:
+    """Each observer's group, by a covariate with two values or by a rule ``a,b>10`` (any above)."""
+    names, above, threshold = rule.partition(">")
+    if not above:
+        groups = covariate(covariates, rule)
+        if groups.dtype.kind == "f":
+            groups = groups.map(lambda value: f"{groups.name} {value:g}")
+    else:
+        values = [covariate(covariates, name) for name in split(names)]
+        try:
+            exceeds = np.max(values, axis=0).astype(float) > float(threshold)
+        except ValueError:
+            raise InputError(
+                f"Write --groups as numeric covariates and a number, like 'age>40', not {rule!r}."
+            ) from None
+        words = np.where(exceeds, f"above {threshold.strip()}", f"at most {threshold.strip()}")
+        groups = pd.Series(words, covariates.index, name="group")
+    sizes = groups.value_counts()
+    if len(sizes) != 2 or sizes.min() < 2:
+        found = listed([f"{name} ({size})" for name, size in sizes.items()])
+        raise InputError(f"--groups needs two groups of at least two, but {rule!r} gives {found}.")
+    return groups
+
+
+def as_numbers(columns: Sequence[pd.Series], index: pd.Index) -> pd.DataFrame:
+    """Covariates for a linear model. Each level of a text column but the first counts as 1."""
+    numbers = pd.DataFrame(index=index)
+    for values in columns:
+        if values.dtype.kind in "fiu":
+            numbers[str(values.name)] = values.astype(float)
+        else:
+            for level in sorted(set(values))[1:]:
+                numbers[f"{values.name} [{level}]"] = (values == level).astype(float)
+    return numbers

@@ -1,0 +1,192 @@
+"""`analyze`: from session files or tables to each participant's report and the group's."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tripletlab.analysis.covariates import covariate, read_covariates, split_groups
+from tripletlab.analysis.gathering import OUTPUT_TABLES, Study, Unit, find_files, gather
+from tripletlab.analysis.group import GroupOptions, anchor_indices, compute_group
+from tripletlab.analysis.group_words import describe_group
+from tripletlab.analysis.options import Options
+from tripletlab.analysis.parallel import spread
+from tripletlab.analysis.participant import compute_results, scale_table, write_results
+from tripletlab.errors import InputError, StorageError, check_choice
+from tripletlab.report.group import write_group_report
+from tripletlab.report.sections import Results
+from tripletlab.storage.importing.coding import Coding, split
+from tripletlab.storage.recording import Recording
+from tripletlab.tables import write_table
+
+_SETTINGS = (Coding, Options, GroupOptions)
+
+
+@dataclass(frozen=True)
+class Analysis:
+    report: Path
+    participants: dict[str, Results]
+    """Each participant's results by id, as in results.json."""
+    group: Results | None
+    """None for a single participant."""
+    problems: list[str]
+    """A message for each file or participant that had to be left out."""
+
+    def __repr__(self) -> str:
+        return f"<Analysis of {len(self.participants)} participants: {self.report}>"
+
+
+def analyze(
+    files: str | PathLike[str] | Iterable[str | PathLike[str]],
+    out: str | PathLike[str] = "results",
+    *,
+    pool: bool = False,
+    condition: str | None = None,
+    jobs: int | None = None,
+    cluster: Any = None,
+    **settings: Any,
+) -> Analysis:
+    """Analyse session files, tables, or folders of them, and write the reports into ``out``.
+
+    Each flag of ``tripletlab analyze`` is a keyword here, such as ``task="odd-one-out"``,
+    ``estimator="soe"`` or ``anchors=("plain", "strongest")``.
+    """
+    coding, options, wishes = _sort_settings(settings)
+    out = Path(out)
+    side_tables = [Path(file) for file in _each(wishes.covariates) + _each(coding.parameters or ())]
+    ignore = {file.resolve() for file in side_tables}
+    paths = find_files([Path(file) for file in _each(files)], ignore)
+    study = gather(paths, coding, condition, pool)
+    covariates = _check_wishes(study, wishes)
+    _prepare(out, ignore | {path.resolve() for path in paths})
+
+    alone = len(study.recordings) == 1 and wishes == GroupOptions()
+    folders = dict.fromkeys(study.recordings, "") if alone else _folders(study.recordings)
+    work = partial(_compute, options=options, may_fail=not alone)
+    computed = spread(
+        work, study.recordings.values(), jobs=jobs, cluster=cluster, description="Participants"
+    )
+    results: dict[Unit, Results] = {}
+    for (unit, recording), found in zip(study.recordings.items(), computed, strict=True):
+        if isinstance(found, str):
+            study.problems.append(found)
+            continue
+        if alone:
+            found["warnings"] += [f"Not used: {problem}" for problem in study.problems]
+        results[unit] = found
+        write_results(found, out / folders[unit], recording.thumbnails)
+    if not results:
+        raise InputError(study.problems[-1])
+    participants = {str(unit): found for unit, found in results.items()}
+    if alone:
+        return Analysis(out / "report.html", participants, None, study.problems)
+
+    group = compute_group(results, wishes, covariates, options.seed)
+    group |= {"files": study.files, "problems": study.problems}
+    for observer, unit in zip(group["observers"], results, strict=True):
+        observer["report"] = f"{folders[unit]}/report.html"
+    group = describe_group(group, list(results.values())) | group
+    thumbnails = {k: v for r in study.recordings.values() for k, v in r.thumbnails.items()}
+    report = _write_group(out, participants, group, thumbnails)
+    return Analysis(report, participants, group, study.problems)
+
+
+def _each(files: Any) -> list:
+    return [files] if isinstance(files, str | PathLike) else list(files)
+
+
+def _sort_settings(settings: Mapping[str, Any]) -> tuple[Coding, Options, GroupOptions]:
+    owners = {field.name: owner for owner in _SETTINGS for field in fields(owner)}
+    for name in settings:
+        check_choice("A keyword of analyze", name, owners)
+    coding, options, wishes = (
+        {name: value for name, value in settings.items() if owners[name] is owner}
+        for owner in _SETTINGS
+    )
+    return Coding(**coding), Options(**options), GroupOptions(**wishes)
+
+
+def _check_wishes(study: Study, wishes: GroupOptions) -> pd.DataFrame:
+    """Refuse a misspelt name before the long work begins, and return the covariates."""
+    people = list(dict.fromkeys(unit.participant for unit in study.recordings))
+    for who in split(wishes.exclude):
+        check_choice("A participant to exclude", who, people)
+    labels = dict.fromkeys(label for r in study.recordings.values() for label in r.labels)
+    anchor_indices(wishes.anchors, list(labels))
+    kept = [who for who in people if who not in split(wishes.exclude)]
+    covariates = read_covariates(_each(wishes.covariates), kept)
+    if not any(recording.streams for recording in study.recordings.values()):
+        if wishes.groups:
+            split_groups(covariates, wishes.groups)
+        for name in split(wishes.model):
+            covariate(covariates, name)
+    return covariates
+
+
+def _prepare(out: Path, inputs: set[Path]) -> None:
+    for name in OUTPUT_TABLES:
+        if (out / name).resolve() in inputs:
+            raise InputError(f"The results would replace {out / name}. Choose another --out.")
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=out).close()
+    except OSError as error:
+        raise StorageError(
+            f"Cannot write into {out}: {error.strerror}. Choose another --out."
+        ) from error
+
+
+def _folders(units: Iterable[Unit]) -> dict[Unit, str]:
+    """A folder for each, safe on any file system whatever the ids are."""
+    names: dict[str, Unit] = {}
+    for unit in units:
+        name = "participants/id-" + re.sub(r"[^a-z0-9_]+", "-", str(unit).lower())[:60].strip("-")
+        names[f"{name}--{len(names) + 1}" if name in names else name] = unit
+    return {unit: name for name, unit in names.items()}
+
+
+def _compute(recording: Recording, options: Options, may_fail: bool) -> Results | str:
+    """One participant's results or, where the others should go on regardless, what went wrong."""
+    try:
+        return compute_results(recording, options)
+    except Exception as error:
+        if not may_fail:
+            raise
+        return f"The analysis of {recording.participant} failed: {error} ({type(error).__name__})"
+
+
+def _write_group(
+    out: Path, participants: dict[str, Results], group: Results, thumbnails: dict[str, bytes]
+) -> Path:
+    text = json.dumps({"group": group, "participants": participants}, allow_nan=False, indent=1)
+    (out / "results.json").write_text(text, encoding="utf-8")
+    scales = [scale_table(found) for found in participants.values()]
+    write_table(pd.concat([table for table in scales if len(table)] or scales), out / "scale.csv")
+    quality = pd.DataFrame(group["observers"]).drop(columns="id")
+    write_table(quality.assign(flags=quality["flags"].map("; ".join)), out / "quality.csv")
+    mean, aligned = pd.DataFrame(columns=["stimulus"]), pd.DataFrame(columns=["participant"])
+    if scale := group["scale"]:
+        parts = {"dim": scale["values"], **{key: scale[key] for key in ("error", "low", "high")}}
+        mean = _columns(scale["labels"], parts)
+        own = {who: _columns(scale["labels"], {"dim": v}) for who, v in group["aligned"].items()}
+        aligned = pd.concat(own, names=["participant"]).reset_index(level=0)
+    write_table(mean, out / "mean_scale.csv")
+    write_table(aligned, out / "aligned_scales.csv")
+    return write_group_report(group, out / "report.html", thumbnails)
+
+
+def _columns(labels: list[str], parts: Mapping[str, list]) -> pd.DataFrame:
+    numbers = {
+        f"{name}_{number}": column
+        for name, rows in parts.items()
+        for number, column in enumerate(np.array(rows, dtype=float).T, start=1)
+    }
+    return pd.DataFrame({"stimulus": labels, **numbers})

@@ -1,0 +1,81 @@
+"""``tripletlab analyze``"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+from click import option
+
+from tripletlab.analysis.options import DIMENSION_METHODS, ESTIMATORS, STABILITY_METHODS
+from tripletlab.cli.options import spreading
+
+_EXAMPLE = """\b
+Session files, and tables with the columns anchor,near,far, need no flags:
+  tripletlab analyze data/gloss --out results
+\b
+For other tables, say how they spell a trial:
+  tripletlab analyze raw/ --out results --task triplet \\
+      --stimuli ref,left,right --answer key --codes f,j
+"""
+
+
+@click.command(epilog=_EXAMPLE)
+@click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path))
+@option("--out", default="results", show_default=True, metavar="DIR", help="Where to write.")
+# Reading tables
+@option(
+    "--task",
+    help="triplet, triad, odd-one-out, most-central, quadruplet, N-rank-K (such as 8-rank-2), "
+    "N-choose-K, rating or matrix.",
+)
+@option(
+    "--stimuli",
+    metavar="COLUMNS",
+    help="The columns of the stimuli shown, the reference first. A number is a column's place, "
+    "a..d a run of columns, and a+b one stimulus named by two.",
+)
+@option("--answer", metavar="COLUMNS", help="The column of the answer, or one for each rank.")
+@option("--codes", metavar="VALUES", help="The answer that picks each option, such as left,right.")
+@option("--no-answer", metavar="VALUES", help="Values that mean no answer was given.")
+@option("--less-similar", is_flag=True, help="The answer names the less similar of two options.")
+@option("--identical", type=float, metavar="NUMBER", help="The rating of two identical stimuli.")
+@option("--participant", metavar="COLUMN", help="Who answered, if not 'participant' or 'subject'.")
+@option("--rt", metavar="COLUMN", help="Response times in seconds, if not 'rt'.")
+@option("--where", multiple=True, metavar="COLUMN=VALUES", help="Use only these rows.")
+@option("--adaptive", multiple=True, metavar="COLUMN=VALUES", help="Actively chosen trials.")
+@option(
+    "--catch", multiple=True, metavar="NAME=VALUES", help="Catch trials, by column or parameter."
+)
+@option("--correct", metavar="NAME", help="Their right answer: a column, or the closest parameter.")
+@option("--parameters", metavar="FILE", help="A table of the stimuli's parameters.")
+@option("--labels-are", metavar="NAME", help="The labels are values of this parameter.")
+@option("--sheet", metavar="NAME", help="The Excel sheet or the MATLAB or NumPy variable.")
+@option("--header/--no-header", default=None, help="Whether the table has headings.")
+# Each participant's scale
+@option("--dimension", type=int, help="Fit this many dimensions, whatever the tests find.")
+@option("--max-dim", type=int, help="Test up to this many dimensions.")
+@option("--estimator", type=click.Choice(ESTIMATORS, case_sensitive=False), help="Fit with this.")
+@option("--dimension-method", type=click.Choice(DIMENSION_METHODS), help="Follow this test.")
+@option("--stability-method", type=click.Choice(STABILITY_METHODS), help="Intervals from this.")
+@option("--seed", type=int, help="For everything random [default: 0].")
+# The group
+@option("--anchors", nargs=2, metavar="ZERO ONE", help="The stimuli at 0 and 1 of the mean scale.")
+@option("--exclude", multiple=True, metavar="ID", help="Keep this participant out of the group.")
+@option("--pool", is_flag=True, help="Fit one scale to everyone. This inflates the dimension.")
+@option("--condition", metavar="COLUMN", help="Compare by a column, 'experiment' or 'folder'.")
+@option("--covariates", multiple=True, metavar="FILE", help="A table with a row a participant.")
+@option(
+    "--groups", metavar="RULE", help="Compare two groups: a covariate, or a rule like 'age>40'."
+)
+@option("--model", metavar="NAMES", help="The covariates of the linear model.")
+@spreading
+def analyze(files: tuple[Path, ...], **flags: Any) -> None:
+    """Estimate scales from session files, tables or folders, and write the reports."""
+    from tripletlab.analysis import study
+
+    done = study.analyze(files, **{k: v for k, v in flags.items() if v not in (None, ())})
+    results = done.group or next(iter(done.participants.values()))
+    click.echo(" ".join(results["finding"]))
+    for warning in results["warnings"]:
+        click.echo(warning, err=True)
+    click.echo(f"Report: {done.report}")
