@@ -1,0 +1,154 @@
+"""The posterior over the scale, followed by a Markov chain as the answers come in.
+
+The chain samples the observer model of `tripletlab.scaling.likelihood`. Each axis has a prior
+variance of its own that is sampled too, so an axis that the answers do not need shrinks, and grows
+again when they do. The posterior mode would not serve: it collapses onto too few axes early on.
+"""
+
+import numpy as np
+
+from tripletlab.scaling.kernels.compiling import kernel
+from tripletlab.scaling.likelihood import Trials, log_likelihood, log_prior, prepare
+from tripletlab.scaling.responses import Responses
+
+FEWEST_AXES, MOST_AXES = 3, 12
+_DRAWS, _LEAPS, _ACCEPTANCE = 16, 8, 0.75
+_FIRST_VARIANCE, _OTHER_VARIANCE, _PRIOR_STIMULI = 4.0, 0.5, 2
+"""An axis's variance, in units of noise, is guessed with the weight of this many stimuli."""
+_MEMORY = 0.5
+"""The share of the running averages that an update keeps."""
+_FOUND = 0.6
+"""An axis is found when this share of its variance recurs from one update to the next."""
+
+
+class Belief:
+    """Running posterior averages, on the principal axes of the mean, in units of noise."""
+
+    def __init__(self, n_stimuli: int, rng: np.random.Generator) -> None:
+        self._rng = rng
+        self._position = rng.standard_normal((n_stimuli, FEWEST_AXES))
+        self._noise = np.array([1.0, -4.0])
+        self._step = 0.3
+        self._recurring = np.zeros(FEWEST_AXES)
+        self.scale = np.zeros_like(self._position)
+        self.scatter = np.ones_like(self._position)
+        """The posterior variance of each coordinate."""
+        self.exponent = 1.0
+        """1 for additive noise, 0 for Weber's law."""
+
+    @property
+    def axis_variances(self) -> np.ndarray:
+        return (self.scale**2 + self.scatter).mean(axis=0)
+
+    @property
+    def found(self) -> int:
+        """How many axes the answers support so far. At least one more is kept in play."""
+        return max(1, int(np.cumprod(self._recurring > _FOUND).sum()))
+
+    def update(self, responses: Responses, weights: np.ndarray | None = None) -> None:
+        """Move the chain on under all answers so far."""
+        self._fit_axes()
+        draws = self._sample(responses, weights)
+        draws -= draws.mean(axis=1, keepdims=True)
+        left, _, right = np.linalg.svd(draws.mT @ (self.scale + 0.01 * draws[-1]))
+        draws = draws @ (left @ right)
+        mean = draws.mean(axis=0)
+        recurring = (mean * self.scale).sum(axis=0) / (draws**2).mean(axis=0).sum(axis=0)
+        self._recurring += 0.2 * (recurring - self._recurring)
+        scale = _MEMORY * self.scale + (1 - _MEMORY) * mean
+        axes = np.linalg.eigh(scale.T @ scale)[1][:, ::-1]
+        self.scale, draws = scale @ axes, draws @ axes
+        scatter = ((draws - self.scale) ** 2).mean(axis=0)
+        self.scatter = _MEMORY * self.scatter + (1 - _MEMORY) * scatter
+        self._position = draws[-1]
+
+    def _fit_axes(self) -> None:
+        """Keep one or two axes beyond those found."""
+        n, axes = self.scale.shape
+        if self.found == axes < MOST_AXES:
+            fresh = self._rng.normal(0, _OTHER_VARIANCE**0.5, n)
+            self._position = np.column_stack([self._position, fresh])
+            self.scale = np.column_stack([self.scale, np.zeros(n)])
+            self.scatter = np.column_stack([self.scatter, np.full(n, _OTHER_VARIANCE)])
+            self._recurring = np.append(self._recurring, 0)
+        elif axes > max(FEWEST_AXES, self.found + 2):
+            self._position, self._recurring = self._position[:, :-1], self._recurring[:-1]
+            self.scale, self.scatter = self.scale[:, :-1], self.scatter[:, :-1]
+
+    def _sample(self, responses: Responses, weights: np.ndarray | None) -> np.ndarray:
+        (n, axes), rng, question = self.scale.shape, self._rng, responses.question
+        theta = np.append(self._position, self._noise)
+        # Rough posterior widths, so that one step size suits all parameters.
+        evidence = np.ones(len(responses)) if weights is None else weights
+        evidence = evidence * np.sqrt(len(question.inequalities()))
+        each = np.bincount(responses.shown.ravel(), np.repeat(evidence, question.size), n)
+        precisions = np.repeat(1 + 0.75 * each / question.size, axes)
+        units = np.append(precisions, [6 + 0.15 * evidence.sum(), 2 + len(responses) / 100]) ** -0.5
+        guesses = _PRIOR_STIMULI * np.array([_FIRST_VARIANCE] + [_OTHER_VARIANCE] * (axes - 1))
+        chance = (
+            rng.standard_normal((_DRAWS, len(theta))),
+            rng.random((_DRAWS, 2)),
+            rng.chisquare(n + _PRIOR_STIMULI, (_DRAWS, axes)),
+        )
+        draws = np.empty((_DRAWS, len(theta)))
+        trials = prepare(responses, weights)
+        self._step = _hamiltonian(theta, trials, guesses, units, self._step, *chance, draws)
+        self._noise = theta[-2:]
+        self.exponent += 0.2 * (draws[:, -2].mean() - self.exponent)
+        return draws[:, :-2].reshape(_DRAWS, n, axes)
+
+
+@kernel
+def _hamiltonian(
+    theta: np.ndarray,
+    trials: Trials,
+    guesses: np.ndarray,
+    units: np.ndarray,
+    step: float,
+    momenta: np.ndarray,
+    uniform: np.ndarray,
+    chi_squared: np.ndarray,
+    draws: np.ndarray,
+) -> float:
+    """Alternate Gibbs draws of the axes' variances with Hamiltonian moves of ``theta``.
+
+    Fills ``draws`` and returns the step size, tuned a little further.
+    """
+    size, axes = len(theta), len(guesses)
+    point, slope, new_slope = np.empty(size), np.empty(size), np.empty(size)
+    precision = np.zeros(size)
+    value = log_likelihood(theta, trials, slope) + log_prior(theta, np.inf, slope)
+    for draw in range(len(draws)):
+        for axis in range(axes):
+            squares = guesses[axis]
+            for i in range(axis, size - 2, axes):
+                squares += theta[i] ** 2
+            for i in range(axis, size - 2, axes):
+                precision[i] = chi_squared[draw, axis] / squares
+
+        momentum, leap = momenta[draw], step * (0.7 + 0.6 * uniform[draw, 0])
+        log_odds, new_value = -value, value
+        for i in range(size):
+            point[i], new_slope[i] = theta[i], slope[i]
+            log_odds += 0.5 * (momentum[i] ** 2 + precision[i] * point[i] ** 2)
+        for _ in range(_LEAPS):
+            for i in range(size):
+                momentum[i] += 0.5 * leap * units[i] * (new_slope[i] - precision[i] * point[i])
+                point[i] += leap * units[i] * momentum[i]
+            new_value = log_likelihood(point, trials, new_slope)
+            new_value += log_prior(point, np.inf, new_slope)
+            for i in range(size):
+                momentum[i] += 0.5 * leap * units[i] * (new_slope[i] - precision[i] * point[i])
+        log_odds += new_value
+        for i in range(size):
+            log_odds -= 0.5 * (momentum[i] ** 2 + precision[i] * point[i] ** 2)
+
+        acceptance = np.exp(min(0.0, log_odds)) if np.isfinite(log_odds) else 0.0
+        if uniform[draw, 1] < acceptance:
+            value = new_value
+            for i in range(size):
+                theta[i], slope[i] = point[i], new_slope[i]
+        step *= np.exp(0.1 * (acceptance - _ACCEPTANCE))
+        for i in range(size):
+            draws[draw, i] = theta[i]
+    return step

@@ -1,0 +1,136 @@
+"""`ActiveTrials`, and the thread that works while the observer looks."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from tripletlab.design.active.chooser import Chooser
+from tripletlab.design.active.prior import as_prior, check_prior, template
+from tripletlab.design.selection import MAX_TRIALS, Picker, Selection
+from tripletlab.design.tasks import Task
+from tripletlab.design.trial import Outcome, Trial
+from tripletlab.errors import InputError, check_count, check_number
+from tripletlab.scaling.responses import Responses
+from tripletlab.stimuli.collection import Stimuli
+
+MAX_STIMULI = 5000
+
+
+class ActiveTrials(Selection):
+    """At most ``n`` trials, each chosen for what it should teach about the scale.
+
+    ``easy`` is the share of trials chosen to have a clear answer. ``prior`` steers the first
+    trials: ``"parameters"``, names of parameters, a pilot session or coordinates. With
+    ``precision``, the session ends once the expected error of a stimulus's place is below that
+    share of the scale's spread.
+    """
+
+    def __init__(
+        self, n: int, *, easy: float = 0.08, prior: Any = None, precision: float | None = None
+    ) -> None:
+        check_count("The number of trials", n, 1, MAX_TRIALS)
+        check_number("easy", easy, 0, 0.9)
+        if precision is not None:
+            check_number("precision", precision, 0.01, 0.5)
+        self.n, self.easy, self.precision = int(n), float(easy), precision
+        self.prior = None if prior is None else as_prior(prior)
+
+    def __repr__(self) -> str:
+        return f"ActiveTrials({self.n})"
+
+    def count(self, task: Task, stimuli: Stimuli) -> int:
+        if not task.question.picks:
+            raise InputError(
+                "ActiveTrials chooses comparisons, not ratings. Use AllTrials() or RandomTrials(n)."
+            )
+        if len(stimuli) > MAX_STIMULI:
+            raise InputError(
+                f"ActiveTrials takes at most {MAX_STIMULI:,} stimuli, but there are "
+                f"{len(stimuli):,}. Use RandomTrials(n)."
+            )
+        if self.prior is not None:
+            check_prior(self.prior, stimuli)
+        return self.n
+
+    def chooser(
+        self, task: Task, stimuli: Stimuli, seed: int, earlier: Sequence[Outcome] = ()
+    ) -> Chooser:
+        """The choice itself, without a thread."""
+        return Chooser(
+            task,
+            len(stimuli),
+            seed,
+            easy=self.easy,
+            precision=self.precision,
+            template=None if self.prior is None else template(self.prior, stimuli),
+            earlier=earlier,
+        )
+
+    def start(self, task: Task, stimuli: Stimuli, seed: int, earlier: Sequence[Outcome]) -> Picker:
+        _compile(task)
+        return _OneAhead(partial(self.chooser, task, stimuli, seed, earlier), self.n)
+
+    def describe(self) -> dict[str, Any]:
+        prior: Any = self.prior
+        if isinstance(prior, Responses):
+            prior = "pilot " + _digest(np.hstack([prior.shown, prior.picked]))
+        elif isinstance(prior, np.ndarray):
+            prior = "coordinates " + _digest(prior)
+        elif prior:
+            prior = ", ".join(prior)
+        return {"n": self.n, "easy": self.easy, "prior": prior, "precision": self.precision}
+
+
+def _digest(values: np.ndarray) -> str:
+    return hashlib.sha256(values.astype("<f4").tobytes()).hexdigest()[:16]
+
+
+def _compile(task: Task) -> None:
+    """Run every kernel once, so that no trial waits for the compiler."""
+    chooser = Chooser(task, task.question.size + 1, 0, easy=0)
+    for _ in range(8):
+        trial = chooser.choose()
+        assert trial is not None
+        chooser.show(trial.stimuli)
+        chooser.answer(range(task.question.picks))
+
+
+class _OneAhead(Picker):
+    """Hands out the trial that is ready, and starts on the one after it."""
+
+    def __init__(self, new_chooser: Callable[[], Chooser], count: int) -> None:
+        self._new_chooser, self._count = new_chooser, count
+        self._worker = ThreadPoolExecutor(1, "active-trials")
+        # More threads would compete with drawing, and could round differently on a replay.
+        self._limits = threadpool_limits(1, "blas")
+        self._chooser: Chooser | None = None
+        self._upcoming: Future[Trial | None] | None = None
+        self._expected: tuple[int, tuple[int, ...]] | None = None
+
+    def next(self, history: Sequence[Outcome]) -> Trial | None:
+        if len(history) >= self._count:
+            return None
+        trial = self._upcoming.result() if self._upcoming else None
+        chooser = self._chooser
+        if chooser and history and self._expected == (len(history), history[-1].trial.stimuli):
+            chooser.answer(history[-1].picked)
+        else:  # the start, or a resume
+            chooser = self._chooser = self._new_chooser()
+            for outcome in history:
+                chooser.replay(outcome)
+            trial = chooser.choose()
+        self._upcoming = self._expected = None
+        if trial is not None:
+            chooser.show(trial.stimuli)
+            self._expected = (len(history) + 1, trial.stimuli)
+            self._upcoming = self._worker.submit(chooser.choose)
+        return trial
+
+    def close(self) -> None:
+        self._worker.shutdown()
+        self._limits.restore_original_limits()
