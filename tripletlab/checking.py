@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tripletlab.design.screen import Screen
 from tripletlab.devices.monitor import Monitor, why_no_window
-from tripletlab.devices.monitor.controls import key_names
+from tripletlab.devices.monitor.controls import check_keys
 from tripletlab.devices.monitor.settings import USUAL_RESOLUTION
 from tripletlab.devices.monitor.window import require_window
 from tripletlab.errors import StorageError
@@ -18,7 +18,8 @@ def describe_design(experiment: Experiment) -> Iterator[str]:
     """What a session holds and how long it takes, line by line."""
     plan = experiment.plan
     kinds = ", ".join(sorted({stimulus.kind for stimulus in plan.stimuli}))
-    yield f"{experiment.name}: {len(plan.stimuli)} stimuli ({kinds}), {plan.task.question.name} task."
+    task = plan.task.question.name
+    yield f"{experiment.name}: {len(plan.stimuli)} stimuli ({kinds}), {task} task."
     practice = sum(phase.n_trials for phase in plan.protocol.phases)
     yield f"{plan.n_main:,} main, {plan.protocol.n_catch:,} catch and {practice:,} practice trials."
     yield f"A session takes about {max(1, round(experiment.duration() / 60)):,} min."
@@ -39,7 +40,7 @@ def describe_design(experiment: Experiment) -> Iterator[str]:
 def check_monitor(experiment: Experiment, monitor: Monitor, out: Path) -> Iterator[str]:
     """Refuse what would stop a run on this monitor, and save a picture of each screen."""
     profile = monitor.find_profile()
-    size = monitor.window or (tuple(profile.resolution) if profile else USUAL_RESOLUTION)
+    size = monitor.window or (profile.resolution if profile else USUAL_RESOLUTION)
     painter = monitor.painter(experiment.plan.all_stimuli, profile, size)
     screens = experiment.screens()
     painter.check(screens)
@@ -65,7 +66,7 @@ def check_monitor(experiment: Experiment, monitor: Monitor, out: Path) -> Iterat
         yield f"The names of the keys were not checked, and it cannot run here. {reason}"
     else:
         require_window()
-        key_names(monitor.keys)
+        check_keys(monitor.keys)
 
 
 def _named(experiment: Experiment, screens: list[Screen]) -> Iterator[tuple[str, Screen]]:

@@ -99,7 +99,8 @@ def _gather(name: str, given: dict[str, Any]) -> "Profile":
     elif "resolution" not in fields:
         with open_window(given["screen"], None) as window:
             fields["resolution"] = screen_resolution(window)
-    return Profile(**fields | {"name": name})
+    fields["name"] = name
+    return Profile(**fields)
 
 
 def _measure(

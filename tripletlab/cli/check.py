@@ -7,6 +7,7 @@ import click
 
 if TYPE_CHECKING:
     from tripletlab.devices.headset import Headset
+    from tripletlab.stimuli.collection import Stimuli
 
 
 @click.command()
@@ -62,13 +63,13 @@ def check(
     from tripletlab.devices.headset import Headset
 
     if isinstance(experiment.display, Headset):
-        _test_headset(experiment.display, seconds)
+        _test_headset(experiment.display, seconds, experiment.plan.all_stimuli)
 
 
-def _test_headset(headset: "Headset", seconds: float) -> None:
+def _test_headset(headset: "Headset", seconds: float, stimuli: "Stimuli | None" = None) -> None:
     from tripletlab.devices.headset.check import check_headset
 
-    findings = check_headset(headset, seconds=seconds)
+    findings = check_headset(headset, seconds, stimuli)
     for what, ok, sentence in findings:
         click.echo(f"{'ok' if ok else 'FAILED':<7}{what}: {sentence}")
     if not all(ok for _, ok, _ in findings):

@@ -81,7 +81,7 @@ class Painter:
     def pieces(self, screen: Screen) -> list[Piece]:
         """From the back to the front. They do not depend on the screen's opacity."""
         layout, em = self.layout, self.layout.text_size
-        pieces = []
+        pieces: list[Piece] = []
         for panel, box in zip(screen.panels, layout.boxes(screen), strict=True):
             pieces += self._panel(panel, box)
         page = layout.field.centred(min(38 * em, layout.hint.width), layout.field.height)
@@ -161,7 +161,7 @@ class Painter:
                 return _fitted(stimulus.first_frame.convert("RGBA"), side)
             case Luminance():
                 planes = np.moveaxis(np.atleast_3d(stimulus.values).astype(np.float32), 2, 0)
-                values = np.dstack([_fitted(Image.fromarray(plane), side) for plane in planes])
+                values = np.dstack([np.array(_fitted(Image.fromarray(p), side)) for p in planes])
                 return np.broadcast_to(values.clip(0, 1), (*values.shape[:2], 3))
             case Colour():
                 return shapes.fill(stimulus.rgb, 1.0)

@@ -97,7 +97,7 @@ def _flags() -> int:
 @cache
 def _font(family: str | None, size: int) -> Any:
     gui = _qt()[0]
-    if family and not gui.QFontDatabase.hasFamily(family):
+    if family and family.casefold() not in map(str.casefold, gui.QFontDatabase.families()):
         raise InputError(f"The font {family!r} is not installed. Install it, or leave font out.")
     font = gui.QFont([family] if family else list(PREFERRED_FONTS))
     font.setPixelSize(size)

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 from tripletlab.design.screen import Screen
 from tripletlab.devices.calibration.profile import Profile
 from tripletlab.devices.display import Input, Interrupted, Setup, Stage, Stopped
-from tripletlab.devices.monitor.controls import key_names, open_controls
+from tripletlab.devices.monitor.controls import Controls, check_keys
+from tripletlab.devices.monitor.queues import open_queue
 from tripletlab.devices.monitor.sounds import open_speaker
 from tripletlab.devices.monitor.window import (
     Refresh,
@@ -30,7 +31,7 @@ UNFOCUSED = Screen(message="Another window has the keyboard.\n\nClick here to go
 def open_stage(monitor: "Monitor", setup: Setup) -> Iterator[Stage]:
     profile = monitor.find_profile()
     require_window()
-    key_names(monitor.keys)
+    check_keys(monitor.keys)
     # Qt starts before the window, because on Windows it turns off the scaling of our pixels.
     check_glyphs(UNFOCUSED.message, monitor.font)
     with ExitStack() as stack:
@@ -63,7 +64,8 @@ class MonitorStage(Stage):
         self._gaze = monitor.tracker and stack.enter_context(
             monitor.tracker.open(self.window, profile, setup, self._painter.background)
         )
-        self._controls = stack.enter_context(open_controls(self.window, monitor.keys, setup.now))
+        queue = stack.enter_context(closing(open_queue(setup.now)))
+        self._controls = Controls(self.window, queue, monitor.keys, setup.now)
         stack.enter_context(undisturbed())
         self._shown, self._focused = Screen(), True
         self._content: tuple = ()

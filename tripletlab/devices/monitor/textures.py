@@ -31,7 +31,7 @@ class Textures:
 
     def prepare(self, screens: Iterable[Screen]) -> None:
         """Load these screens and every rank that their options can be given, and drop the rest."""
-        pieces = {}
+        pieces: dict[tuple, Piece] = {}
         for screen in screens:
             options = [panel for panel in screen.panels if panel.option is not None]
             marked = [replace(p, badge=str(rank)) for rank, p in enumerate(options, 1)]

@@ -1,0 +1,188 @@
+"""Whole sessions in a real window: the file must hold what was seen and what was pressed."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import h5py
+import numpy as np
+import pytest
+from PIL import ImageGrab
+
+import tripletlab as tl
+from tests.devices.monitor import desk
+
+COLOURS = {f"c{at}": (25 * at, 240 - 20 * at, 30) for at in range(10)}
+STIMULI = tl.Stimuli.from_colours(COLOURS)
+TASKS = {"triplet": tl.Triplet(), "odd": tl.OddOneOut(), "rank": tl.Rank(show=8, rank=2)}
+
+
+@dataclass(frozen=True)
+class Watched(tl.Monitor):
+    """A monitor with a person in front of it, who knows the stimuli only from screenshots."""
+
+    answer: object = None
+    trials: list = field(default_factory=list)
+
+    @contextmanager
+    def open(self, setup):
+        with super().open(setup) as stage:
+            show, last, seen = stage.show, None, []
+
+            def show_and_watch(screen):
+                nonlocal last, seen
+                onset, before, last = show(screen), last, screen
+                if screen == before or any(panel.badge for panel in screen.panels):
+                    return onset
+                pixels = desk.look()
+                found = {label: desk.find(pixels, colour) for label, colour in COLOURS.items()}
+                seen += [(label, place) for label, place in found.items() if place]
+                if screen.awaits == "proceed":
+                    desk.xdotool("key space")
+                elif screen.awaits == "answer":
+                    started = setup.now()
+                    picked = self.answer(len(self.trials), seen, stage.locate(screen))
+                    self.trials.append((seen, picked, started))
+                    seen = []
+                return onset
+
+            stage.show = show_and_watch
+            yield stage
+
+
+def answer_side_by_side(task, number, seen, places):
+    """Returns the labels of the stimuli picked."""
+    from_left = sorted(seen, key=lambda item: item[1][0])
+    if task == "rank":
+        first, slip, second = [item for item in seen if item[1][:2] != (0, 0)][number : number + 3]
+        for _, place in (first, slip, slip, second):
+            desk.click(*place[:2])
+        desk.xdotool("key space")
+        return [first[0], second[0]]
+    if number == 2:
+        desk.click(*from_left[0][1][:2])
+        return [from_left[0][0]]
+    key, place = [("Right", 2), ("Up", 1) if task == "odd" else ("Left", 0)][number]
+    desk.xdotool("key", key)
+    return [from_left[place][0]]
+
+
+def answer_in_turn(task, number, seen, places):
+    labels = [label for label, _ in seen]
+    if task == "rank":
+        desk.click(*places[8 - number][:2])
+        desk.xdotool("key 1 BackSpace 2 space")
+        return [labels[8 - number], labels[2]]
+    if number == 2:
+        desk.click(*places[-1][:2])
+    else:
+        desk.xdotool("key", ["Left", "Right"][number])
+    return [labels[0 if number == 0 else -1]]
+
+
+def read(path, group):
+    with h5py.File(path) as file:
+        return {
+            name: data.asstr()[()] if data.dtype == object else data[()]
+            for name, data in file[group].items()
+            if isinstance(data, h5py.Dataset) and name != "thumbnail"
+        }
+
+
+@pytest.mark.usefixtures("window_process")
+@pytest.mark.parametrize("sequential", [False, True], ids=["simultaneous", "sequential"])
+@pytest.mark.parametrize("task", TASKS)
+def test_the_file_holds_what_was_on_screen_and_what_was_pressed(task, sequential, tmp_path):
+    answer = answer_in_turn if sequential else answer_side_by_side
+    monitor = Watched(window=desk.WINDOW, answer=lambda *sight: answer(task, *sight))
+    count = 2 if task == "rank" else 3
+    experiment = tl.Experiment(
+        task,
+        STIMULI,
+        TASKS[task],
+        tl.RandomTrials(count),
+        tl.Sequential(0.05, fade=0) if sequential else tl.Simultaneous(),
+        monitor,
+        tl.Protocol(gap=0.05),
+    )
+
+    path = experiment.run("p01", tmp_path, analyze=False).path
+
+    trials, intervals, labels = (read(path, group) for group in ("trials", "intervals", "stimuli"))
+    assert len(monitor.trials) == len(trials["trial"]) == count
+    for number, (seen, picked, started) in enumerate(monitor.trials):
+        rows = np.flatnonzero(intervals["trial"] == number)
+        names = labels["label"][intervals["stimulus"][rows]]
+        places = zip(
+            *(intervals[side][rows] for side in ("x", "y", "width", "height")), strict=True
+        )
+        stored = list(zip(names, places, strict=True))
+        assert stored == seen if sequential else sorted(stored) == seen, (stored, seen)
+        in_trial = [trials[f"label_{at + 1}"][number] for at in range(len(seen))]
+        assert sorted(in_trial) == sorted(label for label, _ in seen)
+        if task != "odd":
+            top = max(
+                seen, key=lambda item: item[1][1] if task == "triplet" else item[1][:2] == (0, 0)
+            )
+            reference = seen[task == "triplet"] if sequential else top
+            assert in_trial[0] == reference[0]
+        assert [trials[f"choice_{at + 1}"][number] for at in range(len(picked))] == picked
+        assert (
+            started - 0.001 < trials["onset"][number] + trials["rt"][number] < trials["end"][number]
+        )
+
+
+SCRIPT = """
+import tripletlab as tl
+stimuli = tl.Stimuli.from_colours({colours})
+timed = tl.Simultaneous(duration=0.5)
+tl.Experiment("bare", stimuli, tl.Triplet(), tl.RandomTrials(50), timed).run("p01", analyze=False)
+"""
+
+
+def test_a_default_monitor_on_a_bare_display_saves_an_answer_followed_at_once_by_escape(
+    lab_environment, tmp_path
+):
+    environment = os.environ | lab_environment
+
+    def press(keys):
+        subprocess.run(
+            ["xdotool", "key", "--delay", "0", *keys.split()], env=environment, check=True
+        )
+
+    def wait_for(stimuli, meanwhile=""):
+        while session.poll() is None:
+            pixels = ImageGrab.grab(xdisplay=environment["DISPLAY"]).convert("RGB")
+            if (pixels.getpixel((640, 300)) in COLOURS.values()) == stimuli:
+                return
+            if meanwhile:
+                press(meanwhile)
+            time.sleep(0.1)
+
+    unprivileged = ["unshare", "-r"]  # as most people are, and the test runner may not be
+    command = [*unprivileged, sys.executable, "-c", SCRIPT.format(colours=COLOURS)]
+    with subprocess.Popen(command, env=environment, cwd=tmp_path) as session:
+        try:
+            wait_for(True, meanwhile="space")
+            wait_for(False)
+            press("Left")
+            wait_for(True)
+            press("Right Escape")
+            assert session.wait(60) == 0
+        finally:
+            session.kill()
+
+    (path,) = tmp_path.rglob("session.h5")
+    assert list(read(path, "trials")["key"]) == ["left", "right"]
+    with h5py.File(path) as file:
+        display = json.loads(file.attrs["display"])
+    assert display["resolution"] == [1280, 1024]
+    assert (display["calibrated"], display["synchronised"]) == (False, False)
+    # The loop counts frames, so this holds only if they come at the rate that the stage reports.
+    first = {name: values[0] for name, values in read(path, "intervals").items()}
+    frames = (first["offset"] - first["onset"]) * display["frame_rate"]
+    assert 29 <= frames <= 31 + first["dropped_frames"]
