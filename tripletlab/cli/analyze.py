@@ -32,7 +32,7 @@ For other tables, say how they spell a trial:
     "--stimuli",
     metavar="COLUMNS",
     help="The columns of the stimuli shown, the reference first. A number is a column's place, "
-    "a..d a run of columns, and a+b one stimulus named by two.",
+    "s1..s4 a run of columns, and a+b one stimulus named by two.",
 )
 @option("--answer", metavar="COLUMNS", help="The column of the answer, or one for each rank.")
 @option("--codes", metavar="VALUES", help="The answer that picks each option, such as left,right.")
@@ -40,7 +40,7 @@ For other tables, say how they spell a trial:
 @option("--less-similar", is_flag=True, help="The answer names the less similar of two options.")
 @option("--identical", type=float, metavar="NUMBER", help="The rating of two identical stimuli.")
 @option("--participant", metavar="COLUMN", help="Who answered, if not 'participant' or 'subject'.")
-@option("--rt", metavar="COLUMN", help="Response times in seconds, if not 'rt'.")
+@option("--rt", metavar="COLUMN", help="Response times, if not 'rt'.")
 @option("--where", multiple=True, metavar="COLUMN=VALUES", help="Use only these rows.")
 @option("--adaptive", multiple=True, metavar="COLUMN=VALUES", help="Actively chosen trials.")
 @option(

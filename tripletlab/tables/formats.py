@@ -2,6 +2,7 @@
 
 import csv
 import io
+import locale
 import re
 import warnings
 from collections import Counter
@@ -12,7 +13,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from charset_normalizer import from_bytes
 
 from tripletlab.errors import InputError
 from tripletlab.tables.table import decimal_marks, name_key
@@ -23,7 +23,6 @@ MAX_CELLS = 30_000_000
 TOP_ROWS = 100
 """How far down the header may be."""
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SEPARATORS = "\t;,| "
 
 
@@ -86,14 +85,17 @@ def _as_text(value: Any) -> str:
 
 
 def _text(path: Path, expect: set[str]) -> Grid:
-    decoded = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=np.inf).best()
-    if decoded is None or "\0" in (text := str(decoded).lstrip("\ufeff")):
+    from bs4.dammit import UnicodeDammit
+
+    encodings = ["utf-8", locale.getencoding(), "cp1252"]  # Excel saves in the computer's own
+    text = UnicodeDammit(path.read_bytes(), user_encodings=encodings).unicode_markup or ""
+    if "\0" in text:
         raise InputError("is not a text table. Save it as CSV (UTF-8) or as an Excel workbook.")
 
-    def split(text: str, separator: str, strict: bool = False) -> Iterable[list[str]]:
+    def split(text: str, separator: str) -> Iterable[list[str]]:
         lines = io.StringIO(text, newline=None)
         tidy = (line.strip() + "\n" for line in lines) if separator == " " else lines
-        return csv.reader(tidy, delimiter=separator, skipinitialspace=True, strict=strict)
+        return csv.reader(tidy, delimiter=separator, skipinitialspace=True)
 
     def fit(separator: str) -> tuple[int, float]:
         rows = list(islice(filter(any, split(text[:100_000], separator)), 2 * TOP_ROWS))
@@ -107,8 +109,8 @@ def _text(path: Path, expect: set[str]) -> Grid:
     declared = re.match(r'"?sep=(.)"?\s', text)
     separator = declared[1] if declared else max(_SEPARATORS, key=fit)
     grid = _grid(split(text, separator), separator)
-    for number, row in enumerate(grid.rows if '"' in text else (), start=1):
-        if any(cell.count("\n") > 1 and cell.count(separator) > len(row) for cell in row):
+    for number, row in enumerate(grid.rows if text.count('"') % 2 else (), start=1):
+        if any("\n" in cell for cell in row):
             raise InputError(f"has a quotation mark in row {number} that is never closed.")
     return grid
 

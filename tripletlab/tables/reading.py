@@ -33,7 +33,9 @@ def read_table(
     numbers = list(rows)[start:]
     first = top[start]
     if header is None:
-        header = named[start] > 0 or _is_header(first, [rows[n] for n in numbers[1:2000]])
+        header = named[start] > 0 or _is_header(
+            path.name, first, [rows[n] for n in numbers[1:2000]]
+        )
     body = {n: rows[n] for n in numbers if not (header and rows[n] == first)}
     width = max(len(rows[number]) for number in numbers)
     if header and grid.separator:
@@ -90,17 +92,27 @@ def _first_row(top: list[list[str]], named: list[int]) -> int:
     if max(named):
         return max(range(len(top)), key=lambda row: (named[row], filled[row], -row))
     usual = sorted(filled)[len(filled) // 2]
-    return next(row for row, count in enumerate(filled) if count >= max(usual - 1, min(usual, 2)))
+    enough = max(usual - 1, min(usual, 2))
+    return next(n for n, row in enumerate(top) if filled[n] >= enough or not _words(row))
 
 
-def _is_header(first: list[str], below: list[list[str]]) -> bool:
-    """A header has words, or an empty corner, and its words do not come again as values."""
-    words = [c for c in first if c.casefold() not in MISSING and not decimal_marks(c)]
-    if not words:
-        return not first[0] and all(first[1:]) and all(row[0] for row in below)
+def _words(cells: list[str]) -> list[str]:
+    return [cell for cell in cells if cell.casefold() not in MISSING and not decimal_marks(cell)]
+
+
+def _is_header(name: str, first: list[str], below: list[list[str]]) -> bool:
+    """A header labels a matrix, or is mostly words that do not come again as values."""
+    labels, words = [row[0] for row in below], _words(first)
+    if len(labels) > 1 and first[1 : len(labels) + 1] == labels and not decimal_marks(first[0]):
+        # Without its diagonal, a symmetric matrix of numbers looks as if it had labels.
+        if words or (len(below[0]) > 1 and decimal_marks(below[0][1])):
+            return True
+        if all(map(str.isdecimal, labels)) and len(set(labels)) == len(labels):
+            raise InputError(
+                f"The first row of {name} may hold labels or values. Give --header or --no-header."
+            )
     values = {cell for row in below if row != first for cell in row}
-    labels_a_matrix = [row[0] for row in below] == first[-len(below) :]
-    return labels_a_matrix or 2 * len(values.intersection(words)) <= len(words)
+    return 2 * len(set(words) - values) >= sum(map(bool, first))
 
 
 def _names(name: str, headings: list[str], keys: set[str]) -> list[str]:

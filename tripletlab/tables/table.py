@@ -1,6 +1,7 @@
 """`Table`: cells as they were typed, turned into numbers or labels only on request."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -28,6 +29,11 @@ _DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+([eE][+-]?\d+)?")
 def name_key(name: str) -> str:
     """A column's name without the letter case, spaces and punctuation that people vary."""
     return re.sub(r"[\s_.\-]+", "", name).casefold() or name
+
+
+def plain_text(cell: str) -> str:
+    """Without the differences that nobody can see: kinds of space, and ways to store an accent."""
+    return unicodedata.normalize("NFC", cell).replace("\xa0", " ")
 
 
 def _tidy(cell: str) -> str:
@@ -94,18 +100,23 @@ class Table:
         return self.cells[self.require(name)]
 
     def labels(self, name: str) -> pd.Series:
-        """A column as typed, except that a column of numbers with decimal commas gets points."""
+        """A column as typed, but for `plain_text`, and with points for decimal commas."""
         text = self.text(name)
-        values = text.unique()
-        commas = {v: v.replace(",", ".") for v in values if _DECIMAL_COMMA.fullmatch(v)}
-        if commas and self.is_numeric(name):
-            return text.map(lambda cell: commas.get(cell, cell))
-        return text
+        spelt = {cell: plain_text(cell) for cell in text.unique()}
+        for cell in filter(_DECIMAL_COMMA.fullmatch, spelt):
+            if not _EITHER.fullmatch(cell) or self._mark == ",":
+                spelt[cell] = cell.replace(",", ".")
+        return text.map(spelt)
 
     def is_numeric(self, name: str) -> bool:
         """Whether a column holds numbers, and besides them only missing values."""
         values = [cell for cell in self.text(name).unique() if cell.casefold() not in MISSING]
         return bool(values) and all(map(decimal_marks, values))
+
+    def is_mostly_numeric(self, name: str) -> bool:
+        """Whether a column is meant to hold numbers, even if a few cells fail to."""
+        values = [cell for cell in self.text(name).unique() if cell.casefold() not in MISSING]
+        return 2 * sum(map(bool, map(decimal_marks, values))) > len(values)
 
     def numbers(self, name: str) -> np.ndarray:
         """A column as floats, with NaN for missing values. Other text is an error."""

@@ -10,6 +10,7 @@ from tripletlab.scaling import questions
 from tripletlab.scaling.questions import Question
 from tripletlab.storage.recording import numbered
 from tripletlab.tables import Table, name_key
+from tripletlab.tables.table import plain_text
 
 Names = str | Sequence[str]
 """A list, or one string with commas between the items."""
@@ -69,13 +70,21 @@ def column(table: Table, name: str) -> str:
     return found
 
 
+def _run(name: str) -> list[str]:
+    """``s1``, ``s2`` and ``s3`` for ``s1..s3``."""
+    match = re.fullmatch(r"(\D*)(\d{1,3})\.\.\1(\d{1,3})", name)
+    if not match:
+        raise InputError(f"Write a run of numbered columns like stim1..stim8, not {name!r}.")
+    numbers = range(int(match[2]), int(match[3]) + 1)
+    return [f"{match[1]}{number:0{len(match[2])}}" for number in numbers]
+
+
 def columns(table: Table, names: Names) -> list[list[str]]:
-    """The columns of each item: ``a+b`` is one item of two columns, ``a..d`` is four items."""
+    """The columns of each item: ``a+b`` is one item of two columns, ``a1..a4`` is four items."""
     items = []
     for name in split(names):
         if table.find(name) is None and ".." in name:
-            first, last = (table.columns.index(column(table, end)) for end in name.split("..", 1))
-            items += [[heading] for heading in table.columns[first : last + 1]]
+            items += [[column(table, heading)] for heading in _run(name)]
         else:
             parts = [name] if table.find(name) else name.split("+")
             items.append([column(table, part.strip()) for part in parts])
@@ -152,7 +161,7 @@ class Coding:
 
 def value_key(value: object) -> str:
     """A code or id without what programs vary: case, leading zeros, and a trailing ``.0``."""
-    text = str(value).strip().casefold()
+    text = plain_text(str(value)).strip().casefold()
     number = re.fullmatch(r"([+-]?)0*(\d+)(?:[.,](\d*?)0*)?", text)
     if not number:
         return text

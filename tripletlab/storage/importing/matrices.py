@@ -16,6 +16,12 @@ def read_matrix(table: Table, identical: float | None) -> pd.DataFrame:
     labels, values = _square(table)
     first, second = np.triu_indices(len(values), 1)
     upper, lower = values[first, second], values[second, first]
+    halved = np.isnan(upper).all() or np.isnan(lower).all()
+    if halved and pd.Series(values.diagonal()).nunique() > 1:
+        raise InputError(
+            f"{table.name} seems to be half a matrix without its diagonal. Add the diagonal: "
+            "a row and a column for every stimulus."
+        )
     if np.array_equal(upper, lower, equal_nan=True) or not np.nan_to_num(lower).any():
         lower = np.full_like(lower, np.nan)
     elif not np.nan_to_num(upper).any():
@@ -45,6 +51,6 @@ def _square(table: Table) -> tuple[np.ndarray, np.ndarray]:
             f"{table.name} has {rows} rows and {len(names)} columns, but a matrix needs one of "
             "each for every stimulus. Include the diagonal, and remove totals and notes."
         )
-    if len(set(labels) - {""}) < len(labels):
-        raise InputError(f"In {table.name}, give each row of the matrix a label of its own.")
+    if len(set(labels) - {""}) < max(len(labels), 2):
+        raise InputError(f"{table.name} needs two or more rows, each with a label of its own.")
     return np.array(labels, dtype=object), np.column_stack([table.numbers(n) for n in names])

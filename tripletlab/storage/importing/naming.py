@@ -1,8 +1,10 @@
 """Which stimuli a table's cells name, in which order, and with which parameters."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from pathlib import Path, PureWindowsPath
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -25,11 +27,14 @@ def name_stimuli(table: Table, places: list[list[str]]) -> tuple[pd.DataFrame, p
         raise InputError("In --stimuli, name every stimulus by the same number of columns.")
     if len(places[0]) == 1:
         shown = pd.concat([table.labels(name) for (name,) in places], axis=1, ignore_index=True)
-        return _one_spelling(shown), pd.DataFrame()
+        shown = _one_spelling(shown)
+        _refuse_slips(table, places, shown)
+        return shown, pd.DataFrame()
     names = _parameter_names(places)
     labels, known = [], []
     for place in places:
-        values = table.typed(place).set_axis(names, axis=1).set_axis(table.cells.index)
+        parts = [(table.numbers if table.is_mostly_numeric(c) else table.labels)(c) for c in place]
+        values = pd.DataFrame(dict(zip(names, parts, strict=True)), table.cells.index)
         values = values.replace("", np.nan).dropna()
         rows = values.itertuples(index=False)
         label = [" ".join(map(_spell, names, row)) for row in rows]
@@ -62,6 +67,18 @@ def _one_spelling(shown: pd.DataFrame) -> pd.DataFrame:
         if {cell[:-2] for cell in whole} & everywhere and not any(map(str.isdecimal, own)):
             shown[place] = shown[place].replace({cell: cell[:-2] for cell in whole})
     return shown
+
+
+def _refuse_slips(table: Table, places: list[list[str]], shown: pd.DataFrame) -> None:
+    """A rare ``Cat`` among many ``cat`` is a slip, and would become a stimulus of its own."""
+    counts = Counter(shown.to_numpy().ravel())
+    usual: dict[str, str] = {}
+    for label, count in counts.most_common():
+        twin = usual.setdefault(normalize("NFKC", label).casefold().rstrip("."), label)
+        if count <= 2 and counts[twin] >= 4 * count:
+            row, place = np.argwhere(shown.to_numpy() == label)[0]
+            problem = f"is spelt {twin!r} elsewhere"
+            raise table.error(shown.index[row], places[place][0], problem, "Use one spelling.")
 
 
 def describe_stimuli(

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,6 +28,7 @@ from tripletlab.storage.recording import numbered
 from tripletlab.tables import Table, read_table
 
 _KINDS = {"main", "catch", "practice"}
+_SLOWEST = 120  # nobody takes this many seconds over a typical trial, so it is milliseconds
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,9 +113,9 @@ def _distinct(shown: np.ndarray, question: Question) -> np.ndarray:
     return np.all(pairs[..., 0] != pairs[..., 1], axis=1) & np.all(np.diff(keys), axis=1)
 
 
-def _details(table: Table, coding: Coding, condition: str | None) -> dict[str, object]:
+def _details(table: Table, coding: Coding, condition: str | None) -> dict[str, Any]:
     """All that the other columns say of each trial."""
-    details: dict[str, object] = {"kind": "main", "participant": "", "condition": ""}
+    details: dict[str, Any] = {"kind": "main", "participant": "", "condition": ""}
     who = coding.participant or table.find(*PARTICIPANT_COLUMNS)
     for key, name in {"participant": who, "condition": condition}.items():
         if name:
@@ -130,10 +132,13 @@ def _details(table: Table, coding: Coding, condition: str | None) -> dict[str, o
         details["simulated"] = _among(table.text("simulated"), ["1", "true"])
     exported = ("correct", "replays", "block") if table.find("stimulus_1") else ()
     for name in ("rt", *exported):
-        if table.find(name) and table.is_numeric(name):
+        if table.find(name) and table.is_mostly_numeric(name):
             details[name] = table.numbers(name)
     if coding.rt:
         details["rt"] = table.numbers(column(table, coding.rt))
+    times = pd.Series(details.get("rt", ()), dtype=float).dropna()
+    if len(times) and times.median() > _SLOWEST:
+        details["rt"] = np.divide(details["rt"], 1000)
     if coding.adaptive:
         chosen = [_among(table.text(column(table, n)), v) for n, v in rules("", coding.adaptive)]
         details["reason"] = np.where(np.any(chosen, axis=0), "active", "random")
