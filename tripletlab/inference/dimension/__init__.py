@@ -1,0 +1,91 @@
+"""How many dimensions a scale needs."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tripletlab.errors import InputError, check_choice, check_count
+from tripletlab.inference.dimension.accuracy import accuracy_test
+from tripletlab.inference.dimension.choices import ChoiceModel
+from tripletlab.inference.dimension.evidence import evidence_test
+from tripletlab.inference.dimension.rated import RatingModel
+from tripletlab.inference.dimension.result import DimensionEstimate
+from tripletlab.inference.folds import CrossValidation
+from tripletlab.scaling.inputs import as_responses
+from tripletlab.scaling.responses import Responses
+from tripletlab.scaling.sufficiency import require_scale, why_no_scale
+
+METHODS = ("likelihood", "accuracy")
+DEFAULT_MAX_DIM = 10
+MAX_DIM = 100
+
+
+def estimate_dimension(
+    data: Responses | ArrayLike,
+    max_dim: int | None = None,
+    method: str = "likelihood",
+    random_state: int | np.random.Generator | None = None,
+) -> DimensionEstimate:
+    """Estimate how many dimensions an observer's answers or pair ratings support.
+
+    ``method="likelihood"`` compares the evidence for an observer model in each dimension.
+    ``method="accuracy"`` is the published test on cross-validated accuracy, which finds too few
+    dimensions more often. Dimensions 1 to ``max_dim`` are tested; without it, dimensions are added
+    until two in a row bring nothing, up to 10.
+    """
+    return DimensionTests(as_responses(data), max_dim, random_state).run(method)
+
+
+class DimensionTests:
+    """The tests on one observer's trials. Their fits are kept, for the quality figures."""
+
+    def __init__(
+        self,
+        responses: Responses,
+        max_dim: int | None,
+        random_state: int | np.random.Generator | None,
+    ) -> None:
+        if max_dim is not None:
+            check_count("max_dim", max_dim, 1, MAX_DIM)
+        require_scale(responses)
+        self.responses, self._max_dim = responses, max_dim
+        self._model_rng, self._fold_rng, self.rng = np.random.default_rng(random_state).spawn(3)
+
+    @cached_property
+    def model(self) -> ChoiceModel | RatingModel:
+        kind = ChoiceModel if self.responses.ratings is None else RatingModel
+        return kind(self.responses, self._model_rng)
+
+    @cached_property
+    def folds(self) -> CrossValidation:
+        return CrossValidation(self.responses, self._fold_rng)
+
+    def run(self, method: str) -> DimensionEstimate:
+        check_choice("method", method, METHODS)
+        highest, stop_early = self._highest(), self._max_dim is None
+        if method == "likelihood":
+            found = evidence_test(self.model.evidence, self.model.summary, highest, stop_early)
+        elif self.responses.ratings is None:
+            found = accuracy_test(self.folds, highest, stop_early)
+        else:
+            raise InputError(
+                'method="accuracy" needs comparisons. For pair ratings, use method="likelihood".'
+            )
+        if found.dimension == self.responses.n_stimuli - 1:  # n points span no more
+            return replace(found, at_least=False)
+        return found
+
+    def _highest(self) -> int:
+        """The highest dimension asked for that the trials can carry."""
+        highest = min(self._max_dim or DEFAULT_MAX_DIM, self.responses.n_stimuli - 1)
+        while highest > 1 and not self._carries(highest):
+            highest -= 1
+        return highest
+
+    def _carries(self, dimension: int) -> bool:
+        if self.responses.ratings is None:
+            return why_no_scale(self.responses, dimension) is None
+        assert isinstance(self.model, RatingModel)
+        return len(self.model.rated.pairs) >= self.model.rated.free_parameters(dimension) + 3

@@ -1,0 +1,60 @@
+"""Stimuli whose trials a scale predicts worse than chance variation allows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import gammainc
+
+from tripletlab.inference.dimension.accuracy import holm
+from tripletlab.inference.plain import Plain
+from tripletlab.scaling.observer import draw_answers
+from tripletlab.scaling.responses import Responses
+from tripletlab.scaling.scoring import trial_accuracy
+
+ALPHA = 0.05
+_DRAWS = 40
+
+
+@dataclass(frozen=True)
+class Misfit(Plain):
+    stimulus: int
+    accuracy: float
+    """The share of the comparisons in its trials that the scale predicts."""
+    expected_accuracy: float
+    """What the observer's noise would give on the same trials."""
+    p_value: float
+    """After Holm's correction for the number of stimuli."""
+
+
+def poorly_predicted(
+    responses: Responses, theta: np.ndarray, rng: np.random.Generator
+) -> tuple[Misfit, ...]:
+    """Compare each stimulus's errors with those of the fitted observer ``theta``, worst first.
+
+    A stimulus in a crowded part of the scale has hard trials, and is expected to have more errors.
+    """
+    n = responses.n_stimuli
+    scale = theta[:-2].reshape(n, -1)
+
+    def errors(answers: Responses) -> np.ndarray:
+        return 1 - trial_accuracy(answers, scale)[0]
+
+    def by_stimulus(values: np.ndarray) -> np.ndarray:
+        return np.bincount(responses.shown.ravel(), np.repeat(values, responses.question.size), n)
+
+    drawn = np.array([errors(draw_answers(responses, theta, rng)) for _ in range(_DRAWS)])
+    observed, trials = by_stimulus(errors(responses)), by_stimulus(np.ones(len(responses)))
+    expected = by_stimulus(drawn.mean(axis=0)) + 1 / _DRAWS
+    variance = by_stimulus(drawn.var(axis=0, ddof=1)) + 1 / _DRAWS
+    # Errors are few and so skewed: take them as Poisson counts, in units that match the variance.
+    unit = variance / expected
+    # A scale fits its own trials better than new ones. That holds for all stimuli alike.
+    expected *= observed.sum() / expected.sum()
+    p_values = holm(gammainc(observed / unit + 1e-12, expected / unit + 1e-12))
+    figures = np.column_stack([1 - observed / trials, 1 - expected / trials, p_values]).tolist()
+    worst_first = np.lexsort((expected - observed, p_values)).tolist()
+    return tuple(
+        Misfit(i, *figures[i])
+        for i in worst_first
+        if p_values[i] < ALPHA and observed[i] > expected[i]
+    )

@@ -1,0 +1,195 @@
+"""Metric violations in dissimilarities, after Laub, Macke, Müller and Wichmann (2007)."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tripletlab.errors import InputError, check_number
+from tripletlab.inference.plain import Plain
+from tripletlab.inference.rating_noise import eigenvalue_test, standard_errors, triangle_limit
+from tripletlab.inference.ratings import RatedPairs, require_ratings, search
+from tripletlab.inference.spectrum import spectrum
+from tripletlab.scaling.responses import Responses
+
+MAX_STIMULI = 2000
+LISTED_TRIANGLES = 1000
+_ROUNDING = 1e-9
+_STANDS_OUT = 25  # times the median conflict: five times as far from the bulk
+
+
+@dataclass(frozen=True, eq=False)
+class Violations(Plain):
+    """Where dissimilarities depart from the distances of any Euclidean scale."""
+
+    dissimilarities: np.ndarray
+    eigenvalues: np.ndarray
+    """Those of the pseudo-Gram matrix, descending. Euclidean distances have no negative ones."""
+    positive: np.ndarray
+    """(n, 2) projections on the two leading positive directions."""
+    negative: np.ndarray
+    """(n, 2) projections on the two most negative directions; zeros where there is none."""
+    triangles: np.ndarray
+    """Rows (i, j, via) with d(i, j) > d(i, via) + d(via, j): the worst 1,000, worst first."""
+    n_triangles: int
+    conflict: np.ndarray
+    """Each stimulus's squared distance from the bulk, over the negative directions that count."""
+    suspects: np.ndarray
+    """The stimuli in conflict, most conflicting first. Both ends of a conflicting pair are here."""
+    euclidean_subset: np.ndarray
+    """The stimuli left once enough suspects are removed for the rest to be essentially Euclidean."""
+    subset_eigenvalues: np.ndarray
+    missing_pairs: int = 0
+    """Pairs never rated. A fitted scale fills them in, and their triangles are not counted."""
+    noise_floor: float | None = None
+    """Rating noise alone takes an eigenvalue below this in at most 5% of sessions."""
+    p_value: float | None = None
+    real: bool | None = None
+    """Whether the smallest eigenvalue is below the noise floor. None without repeated ratings."""
+    n_real_triangles: int | None = None
+    """Triangles violated by more than rating noise allows."""
+
+
+def metric_violations(
+    dissimilarities: ArrayLike | Responses,
+    tolerance: float = 0.01,
+    random_state: int | np.random.Generator | None = None,
+) -> Violations:
+    """Analyse an (n, n) matrix of dissimilarities, not squared, or a session of pair ratings.
+
+    A set of stimuli is *essentially Euclidean* when no eigenvalue is below ``-tolerance`` times
+    the largest, or below what the noise among repeated ratings explains.
+    """
+    check_number("tolerance", tolerance, 0, 1)
+    if not isinstance(dissimilarities, Responses):
+        matrix = _checked(dissimilarities)
+        return _analyse(matrix, matrix, tolerance, 0.0)
+
+    _check_size(dissimilarities.n_stimuli)
+    rated = require_ratings(dissimilarities)
+    rng = np.random.default_rng(random_state)
+    observed = rated.matrix(rated.means)
+    matrix = _completed(rated, observed, rng)
+    errors = standard_errors(rated)
+    if errors is None:
+        return _analyse(matrix, observed, tolerance, 0.0)
+
+    floor, p_value = eigenvalue_test(matrix, rated, errors, rng)
+    found = _analyse(matrix, observed, tolerance, floor)
+    variances = rated.matrix(errors**2)
+    return replace(
+        found,
+        noise_floor=floor,
+        p_value=p_value,
+        real=bool(found.eigenvalues[-1] < floor),
+        n_real_triangles=_triangles(observed, triangle_limit(rated) ** 2 * variances)[1],
+    )
+
+
+def _check_size(count: int) -> None:
+    if not 3 <= count <= MAX_STIMULI:
+        raise InputError(f"Metric violations need 3 to {MAX_STIMULI:,} stimuli, but got {count:,}.")
+
+
+def _checked(dissimilarities: ArrayLike) -> np.ndarray:
+    try:
+        matrix = np.asarray(dissimilarities, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"dissimilarities must be a square matrix of numbers: {error}") from error
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+        raise InputError(f"dissimilarities must be an (n, n) matrix, but got shape {matrix.shape}.")
+    _check_size(len(matrix))
+    if not np.all(np.isfinite(matrix)) or matrix.min() < -_ROUNDING * matrix.max():
+        raise InputError(
+            "dissimilarities must be finite and not negative. If some pairs were never rated, "
+            "pass the session's Responses instead of a matrix."
+        )
+    rounding = 1e-6 * matrix.max()
+    if np.diag(matrix).max() > rounding:
+        raise InputError(
+            "The diagonal of dissimilarities must be zero. Turn similarities s from 0 to 1 into "
+            "1 - s, then call numpy.fill_diagonal(matrix, 0)."
+        )
+    if np.abs(matrix - matrix.T).max() > rounding:
+        raise InputError(
+            "dissimilarities must be symmetric. Average the two orders with (matrix + matrix.T) "
+            "/ 2, or use matrix + matrix.T if only one half is filled in."
+        )
+    return (matrix + matrix.T) / 2
+
+
+def _completed(rated: RatedPairs, observed: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Fill in the unrated pairs from a scale as rich as the rated ones can carry."""
+    missing = np.isnan(observed)
+    if not missing.any():
+        return observed
+    dimension = int(np.clip(len(rated.pairs) // (2 * rated.n_stimuli), 1, 5))
+    matrix = observed.copy()
+    matrix[missing] = np.maximum(search(rated, dimension, rng).predict(np.argwhere(missing)), 0)
+    return matrix
+
+
+def _analyse(
+    matrix: np.ndarray, observed: np.ndarray, tolerance: float, noise_floor: float
+) -> Violations:
+    def limit(values: np.ndarray) -> float:
+        return min(-max(tolerance, _ROUNDING) * values[0], noise_floor)
+
+    values, projections = spectrum(matrix)
+    conflict = _conflict(values, projections, limit(values))
+
+    kept, kept_values, kept_conflict = np.arange(len(matrix)), values, conflict
+    while kept_values[-1] < limit(kept_values):
+        worst = np.argsort(-kept_conflict)[: 1 + len(kept) ** 2 // 20_000]  # singly below 142
+        kept = np.delete(kept, worst)
+        kept_values, kept_projections = spectrum(matrix[np.ix_(kept, kept)])
+        kept_conflict = _conflict(kept_values, kept_projections, limit(kept_values))
+
+    suspect = ~np.isin(np.arange(len(matrix)), kept)
+    suspect |= conflict > max(_STANDS_OUT * np.median(conflict), 1e-4 * conflict.max())
+    order = np.argsort(-conflict, kind="stable")
+    triangles, n_triangles = _triangles(observed)
+    rounding = _ROUNDING * values[0]
+    return Violations(
+        dissimilarities=matrix,
+        eigenvalues=values,
+        positive=projections[:, :2] * (values[:2] > rounding),
+        negative=projections[:, :-3:-1] * (values[:-3:-1] < -rounding),
+        triangles=triangles,
+        n_triangles=n_triangles,
+        conflict=conflict,
+        suspects=order[suspect[order]],
+        euclidean_subset=kept,
+        subset_eigenvalues=kept_values,
+        missing_pairs=int(np.isnan(observed).sum() // 2),
+    )
+
+
+def _conflict(values: np.ndarray, projections: np.ndarray, limit: float) -> np.ndarray:
+    negative = projections[:, values < limit]
+    if not negative.size:
+        return np.zeros(len(values))
+    return ((negative - np.median(negative, axis=0)) ** 2).sum(axis=1)
+
+
+def _triangles(matrix: np.ndarray, slack: np.ndarray | None = None) -> tuple[np.ndarray, int]:
+    """The worst violated triangles and the count of all. NaN sides violate nothing.
+
+    With ``slack``, the squared excess must pass the sum of the three sides' slack.
+    """
+    worst, excesses, count = np.empty((0, 3), dtype=np.intp), np.empty(0), 0
+    rounding = _ROUNDING * np.nanmax(matrix)
+    for i in range(len(matrix) - 1):
+        excess = matrix[i, i + 1 :, None] - matrix[i] - matrix[i + 1 :]  # (j, via)
+        violated = excess > rounding
+        if slack is not None:
+            violated &= excess**2 > slack[i, i + 1 :, None] + slack[i] + slack[i + 1 :]
+        count += np.count_nonzero(violated)
+        if len(worst) == LISTED_TRIANGLES:
+            violated &= excess > excesses[-1]
+        j, via = np.nonzero(violated)
+        worst = np.vstack([worst, np.column_stack([np.full(len(j), i), i + 1 + j, via])])
+        excesses = np.concatenate([excesses, excess[j, via]])
+        order = np.argsort(-excesses, kind="stable")[:LISTED_TRIANGLES]
+        worst, excesses = worst[order], excesses[order]
+    return worst, int(count)
