@@ -70,8 +70,8 @@ def from_choices(
         raise InputError(f"The answer to a {question.name} trial is no choice of single stimuli.")
     if rows.shape[1] != question.size or len(picks) != len(rows) or picks.shape[1] < question.picks:
         raise InputError(
-            f"For {len(rows):,} {question.name} trials, shown must have {question.size} columns and "
-            f"chosen {question.picks}, but their shapes are {rows.shape} and {picks.shape}."
+            f"For {len(rows):,} {question.name} trials, shown must have {question.size} columns "
+            f"and chosen {question.picks}, but their shapes are {rows.shape} and {picks.shape}."
         )
     offered = rows[:, [position for (position,) in question.options]]
     matches = picks[:, : question.picks, None] == offered[:, None, :]

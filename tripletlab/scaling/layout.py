@@ -8,19 +8,23 @@ from tripletlab.scaling.kernels.lanes import WIDTH, rows_for
 from tripletlab.scaling.responses import Responses
 
 
+def require_comparisons(responses: Responses) -> None:
+    if not responses.question.picks:
+        raise InputError(
+            "These trials are ratings of pairs, not comparisons. Average them into a matrix of "
+            "dissimilarities and fit that with Torgerson."
+        )
+
+
 def distinct_pairs(responses: Responses) -> tuple[np.ndarray, np.ndarray]:
     """The pairs that occur, (pairs, 2), and each option's pair, (trials, options), nearest first.
 
     Pairs run along the diagonals of the distance matrix, so that neighbours in the list share no
     stimulus and the processor can work on several at once.
     """
-    if not responses.question.picks:
-        raise InputError(
-            "These trials are ratings of pairs, not comparisons. Average them into a matrix of "
-            "dissimilarities and fit that with Torgerson."
-        )
+    require_comparisons(responses)
     n, question = responses.n_stimuli, responses.question
-    shown = np.require(responses.shown, np.intp, "CW")
+    shown = np.require(responses.shown, np.intp, ["C", "W"])
     if shown.min(initial=0) < 0 or shown.max(initial=0) >= n:
         raise InputError(f"A stimulus index is out of range: {n} stimuli run from 0 to {n - 1}.")
     order = question.sort_options(responses.picked)
@@ -31,7 +35,7 @@ def distinct_pairs(responses: Responses) -> tuple[np.ndarray, np.ndarray]:
         seen[keys] = True
         distinct = np.flatnonzero(seen)
         table[distinct] = np.arange(len(distinct))
-        index = table.take(keys)
+        index: np.ndarray = table.take(keys)
     else:
         distinct, index = np.unique(keys, return_inverse=True)
     pairs = np.empty((len(distinct), 2), dtype=np.uint32)

@@ -7,9 +7,9 @@ import numpy as np
 from tqdm import trange
 
 from tripletlab.errors import DeviceError, InputError, import_extra
+from tripletlab.scaling.alone import first_guess
 from tripletlab.scaling.fitting import Fits, Objective, Seed, comparisons
 from tripletlab.scaling.kernels.losses import cost_of
-from tripletlab.scaling.large import first_guess
 from tripletlab.scaling.responses import Responses
 
 Tensor = Any
@@ -40,13 +40,13 @@ def minimise_in_batches(
     device: str,
     batch_size: int,
 ) -> Fits:
-    """As `large.minimise_large`, with Adam."""
+    """As `alone.minimise_alone`, with Adam."""
     torch, rng = import_extra("torch", "torch"), np.random.default_rng(seed)
     target = find_device(device)
     if init is None:
         pairs, compared = comparisons(responses)
         shape = (responses.n_stimuli, n_components)
-        init = objective.size * first_guess(shape, pairs, compared, weights[compared[:, 2]], rng)
+        init = objective.size * first_guess(shape, pairs, compared, weights, rng)
     scale = torch.tensor(init, dtype=torch.float32, device=target, requires_grad=True)
     rate = 0.1 * objective.size
     return train(lambda: scale, [scale], responses, objective, weights, rng, rate, batch_size)

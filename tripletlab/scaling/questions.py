@@ -6,6 +6,7 @@ is smaller than those of the options left over (or larger, for the most central 
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -45,10 +46,16 @@ class Question:
 
     def sort_options(self, picked: np.ndarray) -> np.ndarray:
         """Order all options of each trial, (trials, options), the ``n_near`` nearest first."""
-        count = len(self.pairs)
-        if self.picks == 1 and len(picked) > count:  # few answers are possible: sort each once
-            return self.sort_options(np.arange(count)[:, None]).take(picked[:, 0], axis=0)
-        place = np.full((len(picked), count), self.picks, dtype=np.int8)
+        if self.picks == 1:
+            return self._sorted_by_pick.take(picked[:, 0], axis=0)
+        return self._sort(picked)
+
+    @cached_property
+    def _sorted_by_pick(self) -> np.ndarray:
+        return self._sort(np.arange(len(self.pairs))[:, None])
+
+    def _sort(self, picked: np.ndarray) -> np.ndarray:
+        place = np.full((len(picked), len(self.pairs)), self.picks, dtype=np.int8)
         np.put_along_axis(place, picked, np.arange(self.picks, dtype=np.int8), axis=1)
         return np.argsort(-place if self.picks_farthest else place, axis=1, kind="stable")
 

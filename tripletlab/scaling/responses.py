@@ -9,6 +9,8 @@ import pandas as pd
 from tripletlab.errors import InputError
 from tripletlab.scaling.questions import Question
 
+_NO_PARAMETERS = pd.DataFrame()  # copying it is much quicker than making another
+
 
 @dataclass(frozen=True, eq=False)
 class Responses:
@@ -20,7 +22,7 @@ class Responses:
     picked: np.ndarray
     """(trials, question.picks) indices into ``question.options``, in rank order."""
     labels: tuple[str, ...]
-    parameters: pd.DataFrame = field(default_factory=pd.DataFrame)
+    parameters: pd.DataFrame = field(default_factory=_NO_PARAMETERS.copy)
     """A row a stimulus: numeric parameters and, in the column ``class``, classes."""
     ratings: np.ndarray | None = None
     """For pair ratings, (trials,) dissimilarities: 0 is identical."""
@@ -48,12 +50,12 @@ class Responses:
     def pairs(self) -> np.ndarray:
         """(trials, options, 2) stimulus pairs, the ``question.n_near`` nearest first."""
         positions = np.array(self.question.pairs, dtype=np.int8)
-        ordered = positions[self.question.sort_options(self.picked)]
-        return self.shown[np.arange(len(self))[:, None, None], ordered]
+        ordered = positions.take(self.question.sort_options(self.picked), axis=0)
+        return self.shown.take(ordered + self.shown.shape[1] * np.arange(len(self))[:, None, None])
 
     def quadruplets(self) -> np.ndarray:
         """All comparisons as (m, 4) rows whose first pair is the more similar, in trial order."""
-        return self.pairs[:, self.question.inequalities()].reshape(-1, 4)
+        return self.pairs.take(self.question.inequalities(), axis=1).reshape(-1, 4)
 
     def comparison_trials(self) -> np.ndarray:
         """For each row of `quadruplets` and `triplets`, the trial it came from."""

@@ -28,7 +28,7 @@ def why_no_scale(responses: Responses, n_components: int = 1) -> str | None:
             f"{len(never):,} of the {n:,} stimuli {'was' if len(never) == 1 else 'were'} never "
             f"shown in an answered trial ({_name(labels, never)}), so no scale can place "
             f"{'it' if len(never) == 1 else 'them'}. Collect more trials, or leave out what was "
-            "not shown."
+            f"not shown.{' Stimulus numbers count from 0, not 1.' * (labels[never[0]] == '0')}"
         )
     # A quadruplet links the stimuli within each pair, but says nothing of where the pairs lie.
     groups = _groups(shown.reshape(-1, 2) if responses.question.name == "quadruplet" else shown, n)

@@ -9,14 +9,17 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from tripletlab.errors import InputError, check_choice, check_count, check_number
-from tripletlab.scaling import large, layout, minibatch
+from tripletlab.scaling import alone, layout
 from tripletlab.scaling.fitting import MAX_COMPONENTS, Fits, Objective, check_init, minimise
 from tripletlab.scaling.inputs import as_responses, on_stimuli
+from tripletlab.scaling.minibatch import find_device, minimise_in_batches
 from tripletlab.scaling.responses import Responses
 from tripletlab.scaling.scoring import trial_accuracy
 from tripletlab.scaling.sufficiency import require_scale
 
 RandomState = int | np.random.Generator | np.random.RandomState | None
+_PILOT_STEPS = 25
+_SHRINKAGE = 6  # of the values tried on simulated odd-one-out trials, 4 to 8 predicted best
 
 
 def read_trials(
@@ -25,6 +28,7 @@ def read_trials(
     """The trials and their weights, once it is clear that they can carry a scale."""
     check_count("n_components", n_components, 1, MAX_COMPONENTS)
     responses = as_responses(X, y)
+    layout.require_comparisons(responses)
     (weights,) = layout.check_weights(sample_weight, len(responses))
     require_scale(responses if weights.all() else responses.take(weights > 0), n_components)
     return responses, weights
@@ -78,8 +82,9 @@ class LossEstimator(ScaleEstimator):
     _: KW_ONLY
     metric: str = "euclidean"
     """Or ``"cityblock"``."""
-    ridge: float = 0.0
-    """Times the sum of squared coordinates, added to the summed loss."""
+    ridge: float | None = None
+    """Times the sum of squared coordinates, added to the summed loss. By default it is the loss's
+    own, none for SOE, but for large data it is estimated from a first short fit."""
     n_init: int = 16
     """Starts, of which the best is kept. Large data and torch get one."""
     max_iter: int = 1000
@@ -96,37 +101,47 @@ class LossEstimator(ScaleEstimator):
     def fit(
         self, X: Any, y: Any = None, sample_weight: Any = None, init: np.ndarray | None = None
     ) -> Self:
-        """Fit the scale, from the coordinates ``init`` if given. Sets ``stress_``, ``n_iter_``."""
+        """Fit the scale, from ``init`` if given. Sets ``stress_``, ``ridge_`` and ``n_iter_``."""
         check_choice("backend", self.backend, ("auto", "numba", "torch"))
-        check_number("ridge", self.ridge)
+        check_number("ridge", 0 if self.ridge is None else self.ridge)
         for name in ("n_init", "max_iter", "batch_size"):
             check_count(name, getattr(self, name))
         responses, weights = read_trials(X, y, sample_weight, self.n_components)
         if init is not None:
             (init,) = check_init(init, 1, (responses.n_stimuli, self.n_components))
-        fits = self._minimise(responses, weights, init)
+        objective = replace(self._objective(), metric=self.metric, max_iter=self.max_iter)
+        rng, large = generator(self.random_state), alone.is_large(responses, self.n_components)
+
+        def run(objective: Objective, init: np.ndarray | None) -> Fits:
+            problem = (responses, self.n_components, objective, weights)
+            if self._wants_torch(large):
+                return minimise_in_batches(*problem, rng, init, self.device, self.batch_size)
+            if large or self.n_init == 1:
+                return alone.minimise_alone(*problem, rng, init)
+            return minimise(*problem, self.n_init, rng, init)
+
+        if self.ridge is not None:
+            objective = replace(objective, ridge=self.ridge)
+        elif large:
+            # As for a normal prior, the penalty goes with the noise over a coordinate's variance.
+            pilot = run(replace(objective, max_iter=min(_PILOT_STEPS, self.max_iter)), init)
+            init = pilot.scales[0]
+            objective = replace(objective, ridge=_SHRINKAGE * float(pilot.stress[0] / init.var()))
+        fits = run(objective, init)
         self.embedding_, self.stimuli_ = fits.scales[0], responses.labels
-        self.stress_, self.n_iter_ = float(fits.stress[0]), fits.n_iter
+        self.stress_, self.n_iter_, self.ridge_ = (
+            float(fits.stress[0]),
+            fits.n_iter,
+            objective.ridge,
+        )
         return self
 
-    def _minimise(self, responses: Responses, weights: np.ndarray, init: np.ndarray | None) -> Fits:
-        objective = replace(
-            self._objective(), metric=self.metric, ridge=self.ridge, max_iter=self.max_iter
-        )
-        problem = (responses, self.n_components, objective, weights)
-        rng, is_large = generator(self.random_state), large.is_large(responses, self.n_components)
-        if self._wants_torch(is_large):
-            return minibatch.minimise_in_batches(*problem, rng, init, self.device, self.batch_size)
-        if is_large:
-            return large.minimise_large(*problem, rng, init)
-        return minimise(*problem, self.n_init, rng, init)
-
-    def _wants_torch(self, is_large: bool) -> bool:
+    def _wants_torch(self, large: bool) -> bool:
         """On a CPU the kernels beat torch at every size."""
         if self.device not in ("auto", "cpu"):
             if self.backend == "numba":
                 raise InputError(f"device={self.device!r} needs backend='torch' or 'auto'.")
             return True
-        if self.backend == "auto" and is_large and importlib.util.find_spec("torch"):
-            return minibatch.find_device(self.device).type == "cuda"
+        if self.backend == "auto" and large and importlib.util.find_spec("torch"):
+            return find_device(self.device).type == "cuda"
         return self.backend == "torch"

@@ -12,11 +12,14 @@ from tripletlab.scaling.kernels import losses
 class CKL(LossEstimator):
     """Maximises the likelihood of answers given with probability (far² + μ) / (near² + far² + 2μ).
 
-    The ratio makes the noise Weber-like. Without a ``ridge``, ``mu`` sets only the scale's size.
+    The ratio makes the noise Weber-like. ``mu`` is the squared distance at which it levels off.
     """
 
+    n_init: int = 1
     mu: float = 0.1
 
     def _objective(self) -> Objective:
         check_number("mu", self.mu, 1e-6, 1e6)
-        return Objective(losses.CROWD_KERNEL, shape=self.mu, size=3 * self.mu**0.5)
+        return Objective(
+            losses.CROWD_KERNEL, shape=self.mu, size=3 * self.mu**0.5, ridge=0.1, tolerance=1e-3
+        )

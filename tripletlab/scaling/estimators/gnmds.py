@@ -16,4 +16,4 @@ class GNMDS(LossEstimator):
     """
 
     def _objective(self) -> Objective:
-        return Objective(losses.HINGE, size=1.0)
+        return Objective(losses.HINGE, size=1.0, ridge=0.05)

@@ -8,8 +8,9 @@ import numpy as np
 
 from tripletlab.errors import InputError, check_count, check_number, import_extra
 from tripletlab.scaling import minibatch
+from tripletlab.scaling.alone import first_guess
 from tripletlab.scaling.estimators.base import RandomState, ScaleEstimator, generator, read_trials
-from tripletlab.scaling.fitting import Objective
+from tripletlab.scaling.fitting import Objective, comparisons
 from tripletlab.scaling.kernels import losses
 
 
@@ -50,20 +51,30 @@ class OENN(ScaleEstimator):
         def tensor(values: np.ndarray) -> Any:
             return torch.tensor(values, dtype=torch.float32, device=device, requires_grad=True)
 
-        sizes = [codes.shape[1], width, width, width, self.n_components]
+        sizes = [codes.shape[1], width, width, width]
         layers = [
             (tensor(rng.normal(0, before**-0.5, (before, after))), tensor(np.zeros(after)))
             for before, after in itertools.pairwise(sizes)
         ]
         inputs = tensor(codes).detach()
 
-        def locate() -> Any:
+        def hidden() -> Any:
             activity = inputs
-            for matrix, bias in layers[:-1]:
+            for matrix, bias in layers:
                 activity = (activity @ matrix + bias).relu()
-            return activity @ layers[-1][0] + layers[-1][1]
+            return activity
 
-        parameters = list(itertools.chain(*layers))
+        # A random last layer often ends in a folded scale, so it starts by giving the first guess.
+        pairs, compared = comparisons(responses)
+        guess = first_guess((n, self.n_components), pairs, compared, weights, rng)
+        features = hidden().detach().cpu().numpy().astype(float)
+        products = features.T @ features + 0.1 * np.eye(width)
+        readout = tensor(np.linalg.solve(products, features.T @ guess))
+
+        def locate() -> Any:
+            return hidden() @ readout
+
+        parameters = [readout, *itertools.chain(*layers)]
         objective = Objective(losses.SOFT_ORDINAL, 1.0, metric=self.metric, max_iter=self.max_iter)
         steps = (self.learning_rate, self.batch_size)
         fits = minibatch.train(locate, parameters, responses, objective, weights, rng, *steps)

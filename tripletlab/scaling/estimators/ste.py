@@ -14,5 +14,7 @@ class STE(LossEstimator):
     Noise is taken to matter less between distant stimuli.
     """
 
+    n_init: int = 1
+
     def _objective(self) -> Objective:
-        return Objective(losses.LOGISTIC, size=1.0)
+        return Objective(losses.LOGISTIC, size=1.0, ridge=0.05, tolerance=1e-3)

@@ -15,6 +15,7 @@ class TSTE(LossEstimator):
     ``degrees_of_freedom`` is by default one less than the dimensions, and at least one.
     """
 
+    n_init: int = 1
     degrees_of_freedom: float | None = None
 
     def _objective(self) -> Objective:
@@ -22,4 +23,4 @@ class TSTE(LossEstimator):
         if freedom is None:
             freedom = max(self.n_components - 1, 1)
         check_number("degrees_of_freedom", freedom, 1e-3)
-        return Objective(losses.STUDENT, shape=freedom, size=2.0)
+        return Objective(losses.STUDENT, shape=freedom, size=2.0, ridge=0.1, tolerance=1e-3)

@@ -1,8 +1,10 @@
 """How kernels are compiled, cached and spread over cores."""
 
+import warnings
 import zlib
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,6 +16,7 @@ Result = TypeVar("Result")
 
 # All of fastmath except the promise that there is no infinity or NaN: line searches meet both.
 _OPTIONS = {"fastmath": {"reassoc", "contract", "arcp", "nsz"}, "error_model": "numpy"}
+_jit: Any = partial(numba.njit, no_cfunc_wrapper=True, **_OPTIONS)
 _SOURCES = sorted(Path(__file__).parent.glob("*.py"))
 _EDITION = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES))
 
@@ -23,12 +26,21 @@ def kernel(function: Callable[..., Any]) -> Any:
     # numba names a cache file after its function and watches that function's file alone. With
     # this suffix an edit to any callee in this folder also leads to a fresh compilation.
     function.__qualname__ += f"_{_EDITION:08x}"
-    return numba.njit(cache=True, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    compiled = _jit(nogil=True)(function)
+    try:
+        compiled.enable_caching()  # beside the source if that is writable, else in the user's cache
+    except RuntimeError:
+        warnings.warn(
+            "Neither the installation nor your cache folder is writable, so every run compiles "
+            "the analysis again. Set NUMBA_CACHE_DIR to a folder that you can write to.",
+            stacklevel=1,
+        )
+    return compiled
 
 
 def part(function: Callable[..., Any]) -> Any:
     """A step that only kernels call. It compiles faster, having no entry from Python."""
-    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    return _jit(no_cpython_wrapper=True)(function)
 
 
 def formula(function: Callable[..., Any]) -> Any:

@@ -14,9 +14,9 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from tripletlab.scaling.kernels.compiling import formula, part
 
@@ -95,7 +95,7 @@ def _smaller(builder: Any, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", a, b), b, a)
 
 
-def _interpolant(function: Callable[..., Any], degree: int, low: float, high: float) -> list[float]:
+def _interpolant(function: Callable[..., Any], degree: int, low: float, high: float) -> list[Any]:
     curve = np.polynomial.Chebyshev.interpolate(function, degree, (low, high))
     return curve.convert(kind=np.polynomial.Polynomial).coef.tolist()
 
@@ -170,6 +170,9 @@ for _subtract in (operator.sub, operator.isub):
 for _multiply in (operator.mul, operator.imul):
     _define(_multiply, _LANES, lambda builder, a, b: builder.fmul(a, b, flags=_FUSE))
 _define(operator.truediv, _LANES, lambda builder, a, b: builder.fdiv(a, b))
+
+
+intrinsic: Any = extending.intrinsic  # its own annotations count the first argument as the caller's
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:

@@ -89,8 +89,8 @@ def advance(search: Search, value: Lanes, step: int) -> bool:
     before, progress = load(notes, VALUE), load(notes, PROGRESS)
     better = (value < before) & (progress > 0)
     newest = step % MEMORY * size
+    sane = value < before * 1e3 + 1e3  # a wild or NaN trial teaches nothing
     for i in range(size):
-        sane = value < before * 1e3 + 1e3
         store(moves, newest + i, load(point, i) - load(best, i))
         store(changes, newest + i, where(sane, load(gradient, i) - load(best_gradient, i), 0))
         store(best, i, where(better, load(point, i), load(best, i)))

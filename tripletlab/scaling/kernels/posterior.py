@@ -1,4 +1,4 @@
-"""The observer model's likelihood and prior. `tripletlab.scaling.likelihood` describes the model."""
+"""The observer model's likelihood and prior. `scaling.likelihood` describes the model."""
 
 from typing import NamedTuple
 
@@ -41,7 +41,7 @@ class Trials(NamedTuple):
     n_stimuli: int
     pairs: Array
     layout: Array
-    index: Array
+    options: Array
     weights: Array
     recipe: Recipe
 

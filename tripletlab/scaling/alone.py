@@ -1,4 +1,4 @@
-"""One fit to very many comparisons, from one start, in memory that grows only with the data."""
+"""One fit from one start: for losses that need no more, and for very many comparisons."""
 
 import numpy as np
 from scipy import sparse
@@ -6,11 +6,12 @@ from tqdm import tqdm
 
 from tripletlab.scaling import layout
 from tripletlab.scaling.fitting import Fits, Objective, Seed, comparisons
-from tripletlab.scaling.kernels import embedding
+from tripletlab.scaling.kernels import embedding, spectral
+from tripletlab.scaling.kernels.lanes import WIDTH
 from tripletlab.scaling.responses import Responses
 
 _STEPS = 25  # between updates of the progress bar, which is also when Ctrl-C is heard
-_ROUNDS = 12
+_ROUNDS = 10
 
 
 def is_large(responses: Responses, n_components: int) -> bool:
@@ -20,7 +21,7 @@ def is_large(responses: Responses, n_components: int) -> bool:
     return pairs * (n_components + 4) > 2e6 or len(responses) * len(question.inequalities()) > 2e6
 
 
-def minimise_large(
+def minimise_alone(
     responses: Responses,
     n_components: int,
     objective: Objective,
@@ -31,16 +32,19 @@ def minimise_large(
     """As `fitting.minimise`, for one row of weights. The lanes share out the comparisons."""
     shape = (responses.n_stimuli, int(n_components))
     pairs, compared = comparisons(responses)
-    weights = weights[compared[:, 2]]
+    large = is_large(responses, n_components)
     if init is None:
-        init = objective.size * first_guess(shape, pairs, compared, weights, seed)
+        guess = first_guess if large else _quick_first_guess
+        init = objective.size * guess(shape, pairs, compared, weights, seed)
+    weights = weights.take(compared[:, 2])
     index, rows = layout.across(compared[:, :2])
     compared = np.column_stack([rows, np.arange(len(rows), dtype=np.uint32)])
     data = (shape, pairs, index, compared, layout.padded(weights, np.float32))
     point, done, value = layout.padded(init.ravel(), np.float32), 0, np.inf
-    with tqdm(desc="Fitting", unit=" steps", delay=3, leave=False, disable=None) as bar:
+    stretch, hidden = (_STEPS, None) if large else (objective.max_iter, True)
+    with tqdm(desc="Fitting", unit=" steps", delay=3, leave=False, disable=hidden) as bar:
         while done < objective.max_iter:
-            allowed, before = min(_STEPS, objective.max_iter - done), value
+            allowed, before = min(stretch, objective.max_iter - done), value
             point, values, _, steps = embedding.fit_alone(
                 point, *data, objective.for_kernel(), float(objective.tolerance), allowed
             )
@@ -52,10 +56,21 @@ def minimise_large(
     return Fits(scale - scale.mean(axis=1), np.array([value / weights.sum(dtype=float)]), done)
 
 
+def _quick_first_guess(
+    shape: tuple[int, int], pairs: np.ndarray, compared: np.ndarray, weights: np.ndarray, seed: Seed
+) -> np.ndarray:
+    """Of sixteen spectral starts, the first: quicker than `first_guess`, in more memory."""
+    start = np.random.default_rng(seed).standard_normal(shape, np.float32)
+    guess, lanes = np.repeat(start, WIDTH), np.repeat(weights.astype(np.float32), WIDTH)
+    spectral.unfold(guess, shape[1], pairs, compared, lanes, _ROUNDS)
+    return guess[::WIDTH].reshape(shape)
+
+
 def first_guess(
     shape: tuple[int, int], pairs: np.ndarray, compared: np.ndarray, weights: np.ndarray, seed: Seed
 ) -> np.ndarray:
     """The start that `kernels.spectral` describes, for one scale."""
+    weights = weights.take(compared[:, 2])
     near, far = (np.bincount(compared[:, side], weights, len(pairs)) for side in (0, 1))
     scores = ((near - far) / (near + far + 1)).astype(np.float32)
     upper = sparse.csr_array((scores, pairs.T.astype(np.int32)), shape=(shape[0], shape[0]))
