@@ -80,7 +80,7 @@ def two_groups():
     ("recording", "statement"),
     [
         (observed(6, 1, 0), "no answered trials"),
-        (observed(9, 1, 7, seed=1), "too few trials"),
+        (observed(5, 1, 3, seed=1), "too few trials"),
         (observed(12, 2, 25, noise=3), "too few trials"),
         (recording_of(answered_trials(true_scale(5, 1), 100), 6), "never shown"),
         (two_groups(), "never compared with each other"),

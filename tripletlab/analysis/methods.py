@@ -79,7 +79,10 @@ def _display(session: dict[str, Any]) -> str:
     if asked["type"] != "Monitor":
         if asked.get("runtime") == "desktop":
             return f"The display was a desktop preview of a headset ({rate})."
-        return f"The display was a virtual-reality headset ({rate})."
+        width, height = found["resolution"]
+        return (
+            f"The display was a headset, rendered at {width} × {height} pixels an eye and {rate}."
+        )
     width, height = found["resolution"]
     text = f"The display was a monitor ({width} × {height} pixels, {rate})"
     if profile := found["profile"]:

@@ -9,9 +9,11 @@ from tripletlab.analysis.finding import state_finding, state_warnings
 from tripletlab.analysis.methods import state_methods
 from tripletlab.analysis.options import Options
 from tripletlab.errors import InputError
-from tripletlab.inference.attention import chance_limit, reversal, seems_to_guess
+from tripletlab.inference.alignment import standardize
+from tripletlab.inference.attention import chance_limit, reversal, seems_to_guess, undecided
 from tripletlab.inference.behaviour import summarize_behaviour
 from tripletlab.inference.interpolation import interpolate_scale
+from tripletlab.inference.orientation import orient
 from tripletlab.inference.plain import plain
 from tripletlab.inference.quality import assess
 from tripletlab.inference.stability import Stability, estimate_stability
@@ -112,11 +114,12 @@ def _fit(responses: Responses, options: Options) -> Results:
         "train_test_gap": quality.train_test_gap,
         "quality": quality.to_dict() | {"chance_limit": limit},
     }
-    if quality.test_accuracy <= limit and quality.too_few:
+    if undecided(results["quality"]):
+        wanted = max(quality.recommended_trials, 2 * len(responses))
         return results | {
-            "problem": f"There are too few trials: a scale fitted to these {len(responses):,} "
-            f"predicts {quality.test_accuracy:.0%} of held-out answers, which guessing can reach. "
-            f"Collect about {quality.recommended_trials:,} in all."
+            "problem": "There are too few trials to tell these answers from guessing: a scale "
+            f"fitted to the {len(responses):,} predicts {quality.test_accuracy:.0%} of held-out "
+            f"answers, and guessing can reach {min(limit, 1):.0%}. Collect {wanted:,} or more."
         }
     stability = _stability(responses, dimension, options)
     summary, interpolation = stability.to_dict(), interpolate_scale(stability)
@@ -139,14 +142,18 @@ def _fit(responses: Responses, options: Options) -> Results:
 
 
 def _stability(responses: Responses, dimension: int, options: Options) -> Stability:
-    chosen: dict[str, Any] = {}
-    if options.estimator:
-        chosen = {"estimator": options.estimator, "method": "bootstrap"}
-    if options.stability_method:
-        chosen["method"] = options.stability_method
-    return estimate_stability(
-        responses, n_components=dimension, random_state=options.seed, progress=True, **chosen
-    )
+    chosen: dict[str, Any] = {"method": options.stability_method or "posterior"}
+    if options.estimator == "soe":  # what the bootstrap and the wiggle model fit by default
+        chosen["method"] = options.stability_method or "bootstrap"
+    elif options.estimator:
+        from tripletlab.scaling import estimators
+
+        algorithm = getattr(estimators, options.estimator.upper())
+        scale = algorithm(dimension, random_state=options.seed).fit(responses).embedding_
+        if options.estimator != "mlds":  # whose unit, the decision noise, has a meaning
+            scale = orient(standardize(scale), responses.parameters)
+        chosen = {"method": options.stability_method or "wiggle", "scale": scale}
+    return estimate_stability(responses, dimension, random_state=options.seed, **chosen)
 
 
 def _behaviour(recording: Recording, results: Results, seed: int) -> Results:

@@ -13,6 +13,7 @@ from tripletlab.scaling.scoring import trial_accuracy
 from tripletlab.scaling.sufficiency import why_no_scale
 
 FEWEST_TRIALS = 20
+_ABLE_ACCURACY = 0.65
 
 
 def chance_limit(responses: Responses) -> float:
@@ -28,6 +29,12 @@ def chance_limit(responses: Responses) -> float:
     return float(0.5 + 2 * deviation * np.sqrt(2 / len(responses)))
 
 
+def undecided(quality: dict[str, Any]) -> bool:
+    """Whether the accuracy is at chance, but from so few trials that an able observer's may be."""
+    limit, short = quality["chance_limit"], quality["trials"] < quality["recommended_trials"]
+    return quality["test_accuracy"] <= limit and (short or limit > _ABLE_ACCURACY)
+
+
 def seems_to_guess(quality: dict[str, Any] | None, catch: dict[str, Any] | None) -> bool:
     """Whether the answers are at chance although there are enough to show more.
 
@@ -36,7 +43,7 @@ def seems_to_guess(quality: dict[str, Any] | None, catch: dict[str, Any] | None)
     """
     if quality and quality["test_accuracy"] > quality["chance_limit"]:
         return False
-    if quality and not quality["too_few"]:
+    if quality and not undecided(quality):
         return True
     return bool(catch and catch["n"] >= 10 and catch["p_above_chance"] > 0.1)
 

@@ -28,7 +28,7 @@ def dimension_blocks(results: Results) -> list[Block]:
             f"{gain['dimension'] - 1} → {gain['dimension']}",
             _signed(gain["gain"], method),
             _signed(gain["needed"], method),
-            p_text(gain["p_value"]),
+            None if gain["p_value"] is None else p_text(gain["p_value"]),
             gain["accepted"],
         ]
         for method, test in tests.items()
