@@ -1,0 +1,39 @@
+"""Writes sessions out for other programs."""
+
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+
+from tripletlab.errors import InputError, StorageError, check_choice
+from tripletlab.storage.export.bids import write_bids
+from tripletlab.storage.export.tidy import write_tidy
+from tripletlab.storage.session import find_sessions, open_session
+
+Place = str | PathLike[str]
+
+
+def export(sessions: Place | Iterable[Place], out: Place, format: str = "csv") -> Path:
+    """Write session files, or all under some folders, into an empty folder as CSV or BIDS."""
+    check_choice("format", format, ("csv", "bids"))
+    places = [Path(p) for p in ([sessions] if isinstance(sessions, str | PathLike) else sessions)]
+    paths = [path for p in places for path in (find_sessions(p) if p.is_dir() else [p])]
+    out = Path(out)
+    if out.is_file() or (out.exists() and any(out.iterdir())):
+        raise InputError(f"{out} is not empty, and nothing is overwritten. Choose a new folder.")
+    opened = sorted(map(open_session, paths), key=lambda s: (s.info["started"], len(s.trials)))
+    distinct = {(s.info["started"], s.info["participant"]): s for s in opened if len(s.trials)}
+    if not distinct:
+        raise InputError(f"There is no session with trials in {', '.join(map(str, places))}.")
+    if len({session.info["simulated"] for session in distinct.values()}) > 1:
+        raise InputError(
+            "Some of these sessions are simulated and some real. Name only one kind, such as "
+            "the folders data/NAME/*/session-*."
+        )
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        (write_bids if format == "bids" else write_tidy)(list(distinct.values()), out)
+    except StorageError:
+        raise
+    except OSError as error:
+        raise StorageError(f"Cannot write to {out}: {error.strerror}. Choose another.") from error
+    return out

@@ -1,0 +1,152 @@
+"""A BIDS 1.11 data set of events, eye tracking and head motion.
+
+A session that was resumed becomes several runs, since BIDS recordings have no long gaps.
+"""
+
+import gzip
+import json
+import re
+import unicodedata
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tripletlab.storage.cutting import trial_ends
+from tripletlab.storage.export import bids_streams
+from tripletlab.storage.export.tidy import numbered_sessions, trial_table
+from tripletlab.storage.session import Session
+from tripletlab.tables.writing import guard
+
+_EVENT_COLUMNS = {
+    "trial": "The trial's number in the session, from 0",
+    "trial_type": "main, catch or practice",
+    "block": "The block, from 1; 0 for practice",
+    "stimulus": "The label of a stimulus shown; the first is the reference, if the task has one",
+    "choice": "An option picked, counted from 1, in rank order",
+    "chosen_label": "The label of that option",
+    "dissimilarity": "The rating, from 0 (very similar) to 1 (very different)",
+    "correct": "1 if the answer was right, 0 if wrong",
+    "key": "The key or button pressed",
+    "replays": "How often the trial was shown again on request",
+    "dropped_frames": "Frames missed during the trial",
+    "reason": "Why the trial was chosen",
+}
+
+
+def write_bids(sessions: list[Session], out: Path) -> None:
+    subjects = _labels({session.info["participant"] for session in sessions})
+    tasks = _labels({session.info["experiment"] for session in sessions})
+    name = ", ".join(sorted(tasks)) + " (simulated)" * sessions[0].info["simulated"]
+    version = sessions[0].info["software"]["tripletlab"]
+    description = {"Name": name, "BIDSVersion": "1.11.0", "DatasetType": "raw"}
+    generated = {"GeneratedBy": [{"Name": "tripletlab", "Version": version}]}
+    _write(out / "dataset_description.json", description | generated)
+    readme = (
+        f"{name}: similarity judgements for psychophysical scaling, recorded with tripletlab.\n"
+    )
+    (out / "README").write_text(readme, encoding="utf-8")
+    ids = {"participant_id": [f"sub-{s}" for s in subjects.values()], "id": list(subjects)}
+    _write(out / "participants.tsv", pd.DataFrame(ids))
+    _write(out / "participants.json", {"id": {"Description": "The id given when recording"}})
+    for number, session in numbered_sessions(sessions):
+        subject, task = subjects[session.info["participant"]], tasks[session.info["experiment"]]
+        folder = out / f"sub-{subject}" / f"ses-{number:02}"
+        openings = session.events["time"][session.events["name"] == "opened"].to_numpy()
+        bounds = [-np.inf, *openings[1:], np.inf]
+        spans = [s for s in pairwise(bounds) if _within(session, s).any()]
+        for run, span in enumerate(spans, 1):
+            _write_run(session, span, folder, f"sub-{subject}_ses-{number:02}_task-{task}", run)
+
+
+def _within(session: Session, span: tuple[float, float]) -> pd.Series:
+    return session.trials["onset"].between(*span)
+
+
+def _write_run(
+    session: Session, span: tuple[float, float], folder: Path, stem: str, run: int
+) -> None:
+    info, within = session.info, _within(session, span)
+    streams = {name: stream.between(*span) for name, stream in session.streams.items()}
+    streams = {name: stream for name, stream in streams.items() if len(stream.time) > 1}
+    head = streams.get("head")
+    zero = head.time[0] if head else session.trials["onset"][within].min()
+    task = {"TaskName": info["experiment"], "Instructions": info["design"]["task"]["prompt"]}
+    events = _events(session)[within].assign(onset=lambda table: table["onset"] - zero)
+    columns = {name: _EVENT_COLUMNS.get(re.sub(r"_\d+$", "", name)) for name in events}
+    sidecar = {name: {"Description": text} for name, text in columns.items() if text}
+    presentation = _presentation(info)
+    sidecar |= task | {"StimulusPresentation": presentation}
+    stems = [f"beh/{stem}_run-{run}"]
+    if head:
+        stems.append(f"motion/{stem}_tracksys-headset_run-{run}")
+        for suffix, content in bids_streams.motion(head, task).items():
+            _write(folder / f"{stems[1]}_{suffix}", content)
+    for events_stem in stems:
+        _write(folder / f"{events_stem}_events.tsv", events)
+        _write(folder / f"{events_stem}_events.json", sidecar)
+    eyes = [name for name in bids_streams.EYES if name in streams]
+    for number, name in enumerate(eyes, 1):
+        files = bids_streams.eye(streams[name], zero, "ScreenSize" in presentation)
+        for suffix, content in files.items():
+            _write(folder / f"{stems[0]}_recording-eye{number}_{suffix}", content)
+
+
+def _events(session: Session) -> pd.DataFrame:
+    table = trial_table(session.recording).rename(columns={"kind": "trial_type"})
+    duration = trial_ends(session.trials) - table["onset"]
+    rest = [name for name in table if re.sub(r"_\d+$", "", name) in _EVENT_COLUMNS]
+    return table[["onset"]].assign(duration=duration, response_time=table["rt"]).join(table[rest])
+
+
+def _presentation(info: dict[str, Any]) -> dict[str, Any]:
+    display, software = info["display"], info["software"]
+    described = {
+        "OperatingSystem": software["system"],
+        "SoftwareName": "tripletlab",
+        "SoftwareVersion": software["tripletlab"],
+        "ScreenRefreshRate": display["frame_rate"],
+    }
+    if profile := display.get("profile"):
+        (columns, rows), width = profile["resolution"], profile["width_cm"] / 100
+        described |= {
+            "ScreenDistance": profile["distance_cm"] / 100,
+            "ScreenOrigin": ["center", "center"],
+            "ScreenResolution": [columns, rows],
+            "ScreenSize": [width, width * rows / columns],
+        }
+    return described
+
+
+def _labels(names: set[str]) -> dict[str, str]:
+    """BIDS labels have only plain letters and digits."""
+    labels = {
+        n: re.sub("[^A-Za-z0-9]", "", unicodedata.normalize("NFKD", n)) for n in sorted(names)
+    }
+    if not all(labels.values()) or len({label.lower() for label in labels.values()}) < len(labels):
+        labels = {name: f"{number:02}" for number, name in enumerate(labels, 1)}
+    return labels
+
+
+def _write(path: Path, content: pd.DataFrame | dict[str, Any]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if isinstance(content, dict):
+        path.write_text(json.dumps(content, indent=2), encoding="utf-8")
+        return
+    texts = content.select_dtypes(exclude="number")
+    content = content.assign(**{name: texts[name].map(_cell) for name in texts})
+    text = content.to_csv(
+        sep="\t",
+        na_rep="n/a",
+        index=False,
+        header=not path.name.endswith(("physio.tsv.gz", "motion.tsv")),
+        lineterminator="\n",
+        float_format="%.6f",
+    ).encode()
+    path.write_bytes(gzip.compress(text, 1, mtime=0) if path.suffix == ".gz" else text)
+
+
+def _cell(text: str) -> object:
+    return guard(re.sub(r"[\t\r\n]", " ", text)) or None

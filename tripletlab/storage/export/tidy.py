@@ -1,0 +1,68 @@
+"""Tidy CSV: a table each for trials, stimuli, intervals, events and streams."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from tripletlab.storage.cutting import cut
+from tripletlab.storage.recording import Recording, numbered
+from tripletlab.storage.session import Session
+from tripletlab.tables import write_table
+
+
+def write_tidy(sessions: list[Session], out: Path) -> None:
+    tables, stimuli = defaultdict(list), []
+    for number, session in numbered_sessions(sessions):
+        recording, experiment = session.recording, session.info["experiment"]
+        names = {"participant": recording.participant, "experiment": experiment, "session": number}
+        for name, table in _tables(session):
+            tables[name].append(pd.concat([pd.DataFrame(names, table.index), table], axis=1))
+        stimuli.append(stimulus_table(recording))
+    for name, parts in tables.items():
+        write_table(pd.concat(parts), out / f"{name}.csv")
+    write_table(pd.concat(stimuli).drop_duplicates(), out / "stimuli.csv")
+
+
+def numbered_sessions(sessions: list[Session]) -> Iterator[tuple[int, Session]]:
+    """Each session with its number among its participant's."""
+    counts: Counter[str] = Counter()
+    for session in sessions:
+        counts[session.recording.participant] += 1
+        yield counts[session.recording.participant], session
+
+
+def trial_table(recording: Recording) -> pd.DataFrame:
+    """The trials with labels for stimuli, and options counted from 1."""
+    trials, question = recording.trials, recording.question
+    table = trials[["trial", "kind", "block"]].assign(
+        task=question.name, simulated=int(recording.simulated)
+    )
+    for place in range(1, question.size + 1):
+        table[f"stimulus_{place}"] = trials[f"label_{place}"]
+    for rank, column in enumerate(numbered("option", question.picks), 1):
+        table[f"choice_{rank}"] = (trials[column] + 1).astype("Int64").where(trials["answered"])
+        table[f"chosen_label_{rank}"] = trials[f"choice_{rank}"]
+    if not question.picks:
+        table["dissimilarity"] = trials["rating"]
+    measured = ["key", "rt", "onset", "answer_onset", "end", "replays", "dropped_frames", "reason"]
+    return table.assign(correct=trials["correct"].astype("Int64")).join(trials[measured])
+
+
+def stimulus_table(recording: Recording) -> pd.DataFrame:
+    parameters = recording.parameters.rename(columns={"label": "label_parameter"})
+    return pd.DataFrame({"label": recording.labels}).join(parameters)
+
+
+def _tables(session: Session) -> Iterator[tuple[str, pd.DataFrame]]:
+    recording = session.recording
+    labels, intervals = np.array(recording.labels + recording.extra_labels), recording.intervals
+    yield "trials", trial_table(recording)
+    yield "intervals", intervals.assign(stimulus=labels[intervals["stimulus"]])
+    yield "events", session.events
+    for name, stream in recording.streams.items():
+        parts = cut(stream.time, recording.trials, intervals)
+        table = pd.DataFrame({"time": stream.time, **parts, "valid": stream.valid.astype(int)})
+        yield name, table.join(pd.DataFrame(stream.values, columns=stream.info.columns))
