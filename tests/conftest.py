@@ -1,8 +1,20 @@
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
+
+NO_DATA = "set TRIPLETLAB_DATA to the folder of reference data"
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI installs everything, so there a skip is a failure."""
+    report = yield
+    if report.skipped and os.environ.get("CI") and NO_DATA not in str(report.longrepr):
+        report.outcome = "failed"
+    return report
 
 
 @pytest.fixture(scope="session")
@@ -10,13 +22,15 @@ def reference_data():
     """The folder of published data sets, which are not ours to ship."""
     folder = os.environ.get("TRIPLETLAB_DATA")
     if not folder:
-        pytest.skip("set TRIPLETLAB_DATA to the folder of reference data")
+        pytest.skip(NO_DATA)
     return Path(folder)
 
 
 @pytest.fixture(scope="session")
 def x_display():
     """The name of a virtual 1280x1024 X display, to put in a child process's DISPLAY."""
+    if not shutil.which("Xvfb"):
+        pytest.skip("window tests need Xvfb; .ci/run installs it")
     command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x1024x24", "-nolisten", "tcp"]
     with subprocess.Popen([*command, "-noreset"], stdout=subprocess.PIPE, text=True) as server:
         yield ":" + server.stdout.readline().strip()

@@ -15,12 +15,13 @@ from .design.tasks import (
     Triad,
     Triplet,
 )
-from .devices.headset import Headset
-from .devices.monitor import Monitor
+from .devices.calibration.profile import Profile
+from .devices.headset import Headset, LslGaze, Wearer
+from .devices.monitor import IoHubTracker, Monitor
 from .errors import DeviceError, InputError, StorageError
 from .experiment import Experiment
 from .inference.dimension import estimate_dimension
-from .inference.stability import estimate_stability
+from .inference.stability import estimate_stability, stimulus_variability
 from .inference.violations import metric_violations
 from .scaling.estimators import (
     CKL,
@@ -36,5 +37,9 @@ from .scaling.estimators import (
 )
 from .scaling.responses import Responses
 from .stimuli.collection import Stimuli
+from .stimuli.lenses import Lens, load_lens, progressive_lenses, warped_checkerboards
 from .stimuli.loading import load_stimuli
+from .stimuli.procedural import blobs, hue_circle, slanted_textures, tones
+from .storage.export import export
+from .storage.importing import import_tables
 from .storage.session import Session, open_session

@@ -93,7 +93,7 @@ class Experiment:
         @contextmanager
         def open_stage(setup: Setup) -> Iterator[Stage]:
             if analyze:
-                _prepare_analysis()
+                _prepare_analysis(self.task)
             with self.display.open(setup) as stage:
                 yield stage
 
@@ -164,13 +164,13 @@ def _check_seed(seed: int | None) -> None:
         check_count("seed", seed, 0, 2**62)
 
 
-def _prepare_analysis() -> None:
+def _prepare_analysis(task: Task) -> None:
     """Load and compile now, so that the report follows the last trial at once."""
     print("Preparing the analysis; the first time after installing, this takes about a minute.")
     with _sparing_the_recording("The analysis could not be prepared"):
         from tripletlab.analysis.participant import warm_up
 
-        warm_up()
+        warm_up(task.question)
 
 
 def _report(session: Session, earlier: list[Path]) -> None:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import ClassVar
 
 from tripletlab.errors import InputError
 
@@ -20,6 +21,8 @@ class Keys:
     replay: str = "r"
     pause: str = "p"
     stop: str = "escape"
+    click: ClassVar[str] = "Click"
+    """How hints tell the observer to point at something."""
 
     def __post_init__(self) -> None:
         for key, count in Counter(self.names()).items():
@@ -29,6 +32,10 @@ class Keys:
     def names(self) -> tuple[str, ...]:
         """Every key that the script chose or left at its default."""
         return (*(self.options or ()), self.proceed, self.undo, self.replay, self.pause, self.stop)
+
+    def points(self, count: int) -> bool:
+        """Whether hints speak of pointing, not of keys, where there are this many options."""
+        return self.options is None and count > 3
 
     def for_options(self, count: int) -> dict[str, int]:
         """The option that each key picks, the keys to advertise first."""

@@ -23,13 +23,15 @@ def proceed_hint(keys: Keys) -> str:
 
 def answer_hint(task: Task, keys: Keys, replay: bool) -> str:
     names = [_name(key) for key in keys.for_options(task.n_options)][: task.n_options]
-    picks = task.question.picks
+    picks, points = task.question.picks, keys.points(task.n_options)
     if isinstance(task, PairRating):
-        hint = f"{names[0]} = very different, {names[-1]} = very similar."
+        ends = ("1", str(task.levels)) if points else names
+        hint = f"{keys.click} a number: " * points
+        hint += f"{ends[0]} = very different, {ends[-1]} = very similar."
     elif picks > 1:
-        hint = f"Click {picks}, then press {_name(keys.proceed)}. Click again to undo."
-    elif task.n_options > 3:
-        hint = "Click your choice."
+        hint = f"{keys.click} {picks}, then press {_name(keys.proceed)}. Pick one again to undo it."
+    elif points:
+        hint = f"{keys.click} your choice."
     else:
         hint = f"Press {', '.join(names[:-1])} or {names[-1]}."
     return hint + f" {_name(keys.replay)} repeats the trial." * replay

@@ -27,11 +27,14 @@ def summarize_tracking(recording: Recording) -> dict[str, Any] | None:
     head = recording.streams.get("head")
     eyes = _eyes(recording.streams)
     on_screen = bool(eyes) and "z" not in eyes[0].info.columns
+    # A headset's panels are located in the room, and so is the point that the gaze meets.
+    in_room = [recording.streams[name] for name in {"gaze_scene"} & set(recording.streams)]
+    on_panels = (eyes if on_screen else in_room) if recording.intervals["x"].notna().any() else []
     return plain(
         {
             "head": _head(head, recording) if head else None,
             "gaze": _gaze(eyes, recording) if eyes and not on_screen else None,
-            "dwell": _dwell(eyes, recording) if on_screen else None,
+            "dwell": _dwell(on_panels, recording) if on_panels else None,
         }
     )
 

@@ -28,7 +28,7 @@ def record_session(
     """Returns the session's file, and the folders of the participant's earlier sessions."""
     with claim(parent):
         folder, history, earlier = choose_session(parent, header, resume)
-        is_new = history.header is None
+        is_new = not folder.exists()
         if history.trials:
             print(f"Resuming {folder} after {len(history.trials)} trials.")
         try:

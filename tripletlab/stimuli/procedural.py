@@ -41,9 +41,9 @@ def blobs(spikes: Sequence[float], stretches: Sequence[float] = (1.0,)) -> Stimu
 
 
 def hue_circle(count: int = 12) -> Stimuli:
-    """Patches at equal steps of CIELAB hue, at lightness 68 and chroma 38 on an sRGB display."""
+    """Patches at equal steps of CIELAB hue, at lightness 68 and chroma 34 on an sRGB display."""
     hues = np.arange(count) * 360 / count
-    a, b = 38 * np.cos(np.radians(hues)), 38 * np.sin(np.radians(hues))
+    a, b = 34 * np.cos(np.radians(hues)), 34 * np.sin(np.radians(hues))
     xyz = ((68 + 16) / 116 + np.column_stack([a / 500, 0 * a, -b / 200])) ** 3 * (0.9505, 1, 1.089)
     to_rgb = [[3.2406, -1.5372, -0.4986], [-0.9689, 1.8758, 0.0415], [0.0557, -0.204, 1.057]]
     codes = np.rint(255 * (1.055 * (xyz @ np.transpose(to_rgb)) ** (1 / 2.4) - 0.055)).astype(int)

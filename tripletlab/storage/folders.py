@@ -75,6 +75,8 @@ def choose_session(parent: Path, header: Record, resume: bool) -> tuple[Path, Hi
     if folders and resume:
         last = folders[max(folders)]
         history = histories[last]
+        if history.header is None and last not in earlier:  # it was killed as it began
+            return last, History(), earlier
         if history.header and not history.finished:
             changes = _changes(history.header, header)
             if not changes:

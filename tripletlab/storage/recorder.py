@@ -4,6 +4,7 @@ import base64
 import io
 import platform
 import secrets
+from contextlib import suppress
 from dataclasses import asdict
 from datetime import UTC, datetime
 from importlib import metadata
@@ -25,7 +26,8 @@ def make_header(plan: Plan, **session: Any) -> Record:
     stimuli = plan.all_stimuli
     software = {"python": platform.python_version(), "system": platform.platform()}
     for package in _PACKAGES:
-        software |= {package: found.version for found in metadata.distributions(name=package)}
+        with suppress(metadata.PackageNotFoundError):
+            software[package] = metadata.version(package)
     return {
         "type": "header",
         "format_version": FORMAT_VERSION,

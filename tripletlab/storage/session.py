@@ -54,7 +54,8 @@ class Session:
         return self.path.with_name("report.html")
 
     def __repr__(self) -> str:
-        return f"<Session {self.path}: {len(self.trials)} trials{', unfinished' * (not self.finished)}>"
+        state = "finished" if self.finished else "unfinished"
+        return f"<Session {self.path}: {len(self.trials)} trials, {state}>"
 
 
 def open_session(path: str | PathLike[str]) -> Session:

@@ -31,6 +31,10 @@ class Stream:
     def columns(self, *names: str) -> np.ndarray:
         return self.values[:, [self.info.columns.index(name) for name in names]]
 
+    def between(self, start: float, stop: float) -> "Stream":
+        part = slice(*np.searchsorted(self.time, [start, stop]))
+        return Stream(self.info, self.time[part], self.valid[part], self.values[part])
+
 
 def head_stream(rate: float) -> StreamInfo:
     """Head position and orientation."""

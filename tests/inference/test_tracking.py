@@ -1,0 +1,75 @@
+import ast
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.spatial.transform import Rotation
+
+from tripletlab.inference.tracking import gaze_density, head_speeds, summarize_tracking
+from tripletlab.scaling.questions import TRIPLET
+from tripletlab.storage.recording import Recording
+from tripletlab.storage.streams import Stream, head_stream, screen_gaze_stream
+
+
+def head(time, quaternions, valid=None):
+    valid = np.ones(len(time), bool) if valid is None else valid
+    return Stream(head_stream(90), time, valid, np.hstack([0 * quaternions[:, :3], quaternions]))
+
+
+def recording(streams, places=(np.nan,)):
+    """A practice trial from 0 to 1 s, and a main trial from 2 to 4 s."""
+    trials = pd.DataFrame({"kind": ["practice", "main"], "onset": [0, 2], "end": [1, 4], "rt": 1})
+    intervals = pd.DataFrame({"x": places, "stimulus": range(len(places))}).assign(
+        trial=1, onset=2, offset=4, y=0, width=100, height=100
+    )
+    return Recording("p", TRIPLET, trials, ("a", "b", "c"), intervals=intervals, streams=streams)
+
+
+def test_published_speeds_of_one_trial(reference_data):
+    lines = (reference_data / "pal/tracking_one_trial.csv").read_text().splitlines()[1:]
+    time = np.array([float(line.split(";")[0]) for line in lines])
+    left_handed = np.array([ast.literal_eval(line.split(";")[8]) for line in lines])
+    speeds = head_speeds(head(time, left_handed * [-1, -1, 1, 1]), np.zeros(len(time), int), 1)
+    assert speeds[0] == pytest.approx([0.01478, 0.24304, 0.19496], abs=1e-5)
+
+
+@pytest.mark.parametrize(("yaw", "behaviour"), [(9, "static"), (30, "dynamic")])
+def test_known_motion_across_180_degrees_and_gaps(yaw, behaviour):
+    time = np.arange(0, 5, 1 / 90)
+    angles = np.column_stack([180 + yaw * (time - 3), -5 * time, 2 * time])
+    angles[time < 1, 1] *= 9  # in practice
+    angles[time > 3.5, 0] += 70  # while there were no samples
+    valid = np.abs(time - 2.3) > 0.05
+    angles[~valid] = 0
+    kept = np.abs(time - 3.5) > 0.1
+    quaternions = Rotation.from_euler("YXZ", angles, degrees=True).as_quat()
+    found = summarize_tracking(
+        recording({"head": head(time[kept], quaternions[kept], valid[kept])})
+    )
+    assert found["head"]["mean"] == pytest.approx({"yaw": yaw, "pitch": 5, "roll": 2})
+    assert (found["head"]["behaviour"], found["head"]["trials"]) == (behaviour, [1])
+
+
+@pytest.mark.parametrize("height", [0, 40])
+def test_the_solid_angle_of_gaussian_gaze(height):
+    longitude, latitude = np.radians(
+        np.random.default_rng(0).normal([5, height], [6, 3], (10**5, 2))
+    ).T
+    flat = np.cos(latitude)
+    directions = [flat * np.sin(longitude), np.sin(latitude), -flat * np.cos(longitude)]
+    found = gaze_density(np.column_stack(directions))
+    ellipse = np.pi * -2 * np.log(0.05) * np.hypot(6, 2) * np.hypot(3, 2)
+    assert found["solid_angle_deg2"] == pytest.approx(
+        ellipse * np.cos(np.radians(height)), rel=0.02
+    )
+    row, column = np.unravel_index(found["density"].argmax(), found["density"].shape)
+    assert (found["longitude"][column], found["latitude"][row]) == pytest.approx((5, height), abs=1)
+
+
+def test_dwell_time_counts_valid_samples_on_each_stimulus():
+    time = np.arange(0, 5, 0.001)
+    values = np.column_stack([np.where(time < 2.5, -200, 230), 0 * time, 0 * time])
+    gaze = Stream(screen_gaze_stream("left", 1000), time, np.abs(time - 3) > 0.1, values)
+    dwell = summarize_tracking(recording({"gaze_left": gaze}, [-200, 0, 200]))["dwell"]
+    assert dwell["seconds"] == pytest.approx([0.5, 0, 1.3], abs=0.003)
+    assert dwell["valid_share"] == pytest.approx(0.9, abs=0.003)
