@@ -57,7 +57,7 @@ def test_calibrated_gaze_at_1000_hz_is_complete_on_the_session_clock_and_survive
         finally:
             session.kill()
     assert helpers
-    _, orphans = psutil.wait_procs(helpers, timeout=10)
+    _, orphans = psutil.wait_procs(helpers, timeout=20)
     assert all(orphan.status() == psutil.STATUS_ZOMBIE for orphan in orphans)
 
     (folder,) = {path.parent for path in tmp_path.rglob("*.journal")}

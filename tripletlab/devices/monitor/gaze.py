@@ -3,6 +3,8 @@
 import json
 import re
 import socket
+import subprocess
+import sys
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -31,6 +33,14 @@ POLL = 0.05
 """Seconds between fetches of samples."""
 PATIENCE = 5.0
 """Seconds without a sample, valid or not, after which the tracker counts as lost."""
+_GUARD = """
+import psutil, sys
+hub = psutil.Process(int(sys.argv[1]))
+sys.stdin.read()
+for lingering in psutil.wait_procs([hub], float(sys.argv[2]))[1]:
+    lingering.kill()
+"""
+"""ioHub outlives an experiment that is killed. This ends it once our end of a pipe closes."""
 
 
 @dataclass(frozen=True)
@@ -98,19 +108,24 @@ def _hub(configuration: dict[str, Any]) -> Iterator[Any]:
     from psychopy.iohub.client import ioHubConnection
     from psychopy.iohub.devices import Computer
 
+    # On its usual port we might reach, or on macOS kill, the ioHub of another experiment.
+    with socket.socket(type=socket.SOCK_DGRAM) as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
     try:
-        hub = ioHubConnection(configuration)
+        hub = ioHubConnection(configuration | {"udp_port": port})
     except Exception as error:  # ioHub raises several kinds
-        raise DeviceError(
-            f"ioHub did not start ({error}). Close any other experiment that uses it."
-        ) from error
-    try:
-        yield hub
-    finally:
-        overdue = threading.Timer(PATIENCE, Computer.iohub_process.kill)  # quit waits for ever
-        overdue.start()
-        hub.quit()
-        overdue.cancel()
+        raise DeviceError(f"ioHub did not start ({error}). Its own message is above.") from error
+    command = [sys.executable, "-c", _GUARD, str(Computer.iohub_process.pid), str(PATIENCE)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as guard:
+        try:
+            yield hub
+        except DeviceError:
+            assert guard.stdin
+            guard.stdin.close()  # an ioHub that hangs would keep `quit` waiting
+            raise
+        finally:
+            hub.quit()
 
 
 def _calibrate(window: Any, tracker: Any, points: int) -> Any:
