@@ -18,10 +18,9 @@ lenses = tl.progressive_lenses([(0, 0), *product([-5, -2.5, 0, 2.5, 5], [1, 3])]
 exaggerated = tl.progressive_lenses([(8, 1)])
 boards = tl.warped_checkerboards()
 
-# Each set of three lenses once, with an anchor (listed first) that gives all lenses equal turns.
-triplets = [
-    (*three[n % 3 :], *three[: n % 3]) for n, three in enumerate(combinations(lenses.labels, 3))
-]
+# Each set of three lenses once, with a random one as the anchor, which is listed first.
+rng = np.random.default_rng(1)
+triplets = [rng.permutation(three) for three in combinations(lenses.labels, 3)]
 
 
 def easy(anchor, alike, odd):

@@ -117,7 +117,7 @@ class Headset(Display):
 
         painter = Painter(self.layout, setup.stimuli, self.background, font=self.font)
         painter.check(setup.screens)
-        lenses = self._lenses(setup.stimuli)
+        lenses = self.lens_tables(setup.stimuli)
         size, version = (
             ((1200, 900), (3, 3)) if self.runtime == "desktop" else ((1000, 550), (4, 5))
         )
@@ -142,7 +142,7 @@ class Headset(Display):
     @contextmanager
     def simulate(self, setup: Setup, stage: Stage) -> Iterator[Stage]:
         gaze = self.gaze is not None
-        lenses = self._lenses(setup.stimuli) if gaze else {}
+        lenses = self.lens_tables(setup.stimuli) if gaze else {}
         rate = GAZE_RATE if gaze else None
         recorder = Recorder(setup.record, self.spectacles, lenses, stage.frame_rate, rate)
         headset = SimulatedHeadset(stage, setup.stimuli, self.layout, self.wearer, recorder, gaze)
@@ -151,7 +151,7 @@ class Headset(Display):
         finally:
             headset.finish()
 
-    def _lenses(self, stimuli: Stimuli) -> dict[int, tuple[Lens, np.ndarray]]:
+    def lens_tables(self, stimuli: Stimuli) -> dict[int, tuple[Lens, np.ndarray]]:
         """Each lens with its table, by stimulus index."""
         lenses = {index: item for index, item in enumerate(stimuli) if isinstance(item, Lens)}
         return {index: (lens, self.spectacles.table(lens)) for index, lens in lenses.items()}

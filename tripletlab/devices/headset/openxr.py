@@ -11,7 +11,6 @@ from typing import Any
 import moderngl
 import numpy as np
 import xr
-from xr.ext.KHR import opengl_enable
 
 from tripletlab.devices.display import Stopped
 from tripletlab.devices.headset.openxr_input import (
@@ -50,7 +49,7 @@ class OpenXR(Runtime):
             "runtime": f"OpenXR, {xr.get_instance_properties(instance).runtime_name.decode()}",
             "model": xr.get_system_properties(instance, system).system_name.decode(),
         }
-        opengl_enable.get_graphics_requirements(instance, system)  # a session needs this asked
+        xr.get_opengl_graphics_requirements_khr(instance, system)  # required before a session
         binding = _graphics_binding()
         info = xr.SessionCreateInfo(system_id=system, next=address(binding))
         self._session = session = xr.create_session(instance, info)
@@ -80,7 +79,7 @@ class OpenXR(Runtime):
         if gaze:
             self.gaze = EyeGaze(self._actions.spaces["gaze"], self._head, self._to_session)
         self._state, self._running, self._worn = xr.SessionState.IDLE, False, False
-        self._display_time = 0
+        self._display_time, self.refresh_rate = 0, 0.0
 
     def wait(self) -> Frame:
         with _stopping_on_failure():
@@ -92,7 +91,8 @@ class OpenXR(Runtime):
             with suppress(xr.FrameDiscarded):
                 xr.begin_frame(self._session)
             self._display_time = due = state.predicted_display_time
-            self.refresh_rate = 1e9 / state.predicted_display_period
+            # A runtime lengthens the period for a program that does not keep up.
+            self.refresh_rate = max(self.refresh_rate, 1e9 / state.predicted_display_period)
             presses = [(self._to_session(when), name) for when, name in self._actions.presses()]
             if self.gaze:
                 self.gaze.sample(round(1e9 * (self._now() - self._offset)))

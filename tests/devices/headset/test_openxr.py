@@ -1,0 +1,104 @@
+"""Sessions through Monado, in a child process."""
+
+import os
+
+import numpy as np
+import pytest
+from PIL import ImageGrab
+
+import tripletlab as tl
+from tests.devices.headset.isolation import run_isolated
+from tests.devices.headset.monado import Monado
+from tests.devices.headset.participant import (
+    Participant,
+    check_answers,
+    panel_study,
+    short_lens_study,
+)
+from tripletlab.devices.headset.check import check_headset
+from tripletlab.devices.headset.controls import BUTTONS
+
+GAZE_PERIOD = 8_000_000  # nanoseconds
+GAZE_YAW = 0.2
+
+
+def add_eye_tracker():
+    """Monado checks our gaze bindings, but has no tracker: two of its answers are replaced."""
+    import xr
+
+    raw = xr.raw_functions
+    locate, describe = raw.xrLocateSpace, raw.xrGetSystemProperties
+
+    def with_gaze(space, base, time, pointer):
+        result, location = locate(space, base, time, pointer), pointer._obj
+        if location.next:
+            xr.EyeGazeSampleTimeEXT.from_address(location.next).time = time - time % GAZE_PERIOD
+            location.location_flags = 0b1111
+            location.pose.orientation = xr.Quaternionf(
+                0, np.sin(GAZE_YAW / 2), 0, np.cos(GAZE_YAW / 2)
+            )
+        return result
+
+    def with_tracker(instance, system, pointer):
+        result = describe(instance, system, pointer)
+        if address := pointer._obj.next:
+            eyes = xr.SystemEyeGazeInteractionPropertiesEXT.from_address(address)
+            eyes.supports_eye_gaze_interaction = True
+        return result
+
+    raw.xrLocateSpace, raw.xrGetSystemProperties = with_gaze, with_tracker
+
+
+def through_monado(folder):
+    monado = Monado()
+    participant = Participant(monado, lambda screen: monado.send())
+    monado.send()
+    experiment = short_lens_study(tl.Headset("openxr", gaze="openxr"))
+    with pytest.raises(tl.DeviceError, match="no eye tracker"):
+        experiment.run("p01", folder, analyze=False)
+
+    add_eye_tracker()
+    session = experiment.run("p01", folder, analyze=False)
+    assert session.finished and "Monado" in session.info["display"]["runtime"]
+    check_answers(session, 2)
+    assert (session.trials["rt"] > 0).all()
+    head, gaze = session.streams["head"], session.streams["gaze_combined"]
+    assert np.isin(session.recording.intervals["onset"], head.time).all()
+    yaws = 2 * np.arcsin(head.columns("qy")[head.valid][-20:])
+    assert np.allclose(yaws, 0, atol=1e-3) and head.columns("qy")[
+        head.valid
+    ].max() == pytest.approx(np.sin(0.15), abs=1e-3)
+    assert gaze.valid.all() and np.allclose(gaze.values, (-np.sin(GAZE_YAW), 0, -np.cos(GAZE_YAW)))
+    ticks = np.diff(gaze.time) * 1e9 / GAZE_PERIOD
+    assert np.allclose(ticks, ticks.round(), atol=1e-3) and ticks.min() > 0.5
+    assert abs(gaze.time[-1] - head.time[-1]) < 2
+    assert session.streams["gaze_scene"].valid.mean() > 0.5
+
+    def press_everything(screen):
+        monado.held = set(BUTTONS) if len(sent) % 4 > 1 else set()
+        sent.append(monado.send())
+
+    sent, participant.on_frame = [], press_everything
+    findings = {name: passed for name, passed, _ in check_headset(experiment.display, seconds=4)}
+    assert findings["Controllers"] and not findings["Gaze"]  # these eyes ignore the crosses
+
+    def quit_halfway(screen):
+        if screen.progress == 0.5:
+            monado.service.kill()
+            monado.service.wait()
+        else:
+            monado.send()
+            # This corner belongs to Monado's own window, which shows what a headset would.
+            composited.add(ImageGrab.grab((4, 20, 5, 21), xdisplay=os.environ["DISPLAY"]).tobytes())
+
+    composited, participant.on_frame = set(), quit_halfway
+    session = panel_study(tl.Headset(background=(40, 90, 160)), tl.Rank(show=8, rank=2)).run(
+        "p02", folder, analyze=False
+    )
+    check_answers(session, 1)
+    assert any(np.allclose(list(colour), (40, 90, 160), atol=2) for colour in composited)
+    assert "OpenXR runtime has quit" in session.events["detail"].iloc[-1]
+
+
+def test_openxr(tmp_path, x_display):
+    run_isolated(through_monado, tmp_path, x_display, in_monado=True)
