@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 from pathlib import Path
 
 import pandas as pd
@@ -70,7 +71,7 @@ def gather(files: Sequence[Path], coding: Coding, condition: str | None, pool: b
     study = Study()
     sessions: dict[Unit, list[Recording]] = {}
     tables: dict[tuple[str, int], TrialTable] = {}
-    for path in tqdm(files, "Reading", delay=2, leave=False):
+    for path in tqdm(files, "Reading", delay=2, leave=False, disable=None):
         read: Recording | TrialTable
         try:
             if path.suffix.lower() in (".h5", ".hdf5") or path.name == JOURNAL_FILE:
@@ -92,6 +93,7 @@ def gather(files: Sequence[Path], coding: Coding, condition: str | None, pool: b
             f"There are both session files and tables of {listed(both)}, which may hold the same "
             "trials. Analyse one or the other."
         )
+    _check_alike(sessions, parts, condition)
     if pool:
         sessions, parts = _pooled(sessions), _pooled(parts)
         if sessions and parts:
@@ -109,7 +111,6 @@ def gather(files: Sequence[Path], coding: Coding, condition: str | None, pool: b
     if pool and parts:
         left_out = dict(sum((Counter(file["left_out"]) for file in study.files), Counter()))
         study.recordings = {u: replace(r, left_out=left_out) for u, r in study.recordings.items()}
-    _check_alike(study.recordings, condition)
     return study
 
 
@@ -159,14 +160,18 @@ def _joined(
     return replace(recording, parameters=parameters.reset_index(drop=True))
 
 
-def _check_alike(recordings: dict[Unit, Recording], condition: str | None) -> None:
-    simulated, real, experiments = [], [], set()
-    for unit, recording in recordings.items():
-        marks = set(recording.trials.get("simulated", [recording.simulated]))
-        simulated += [unit] * (True in marks)
-        real += [unit] * (False in marks)
-        experiments |= {session["experiment"] for session in recording.sessions}
-        experiments |= set(recording.trials.get("experiment", ())) - {""}
+def _check_alike(
+    sessions: dict[Unit, list[Recording]],
+    tables: dict[Unit, list[TrialTable]],
+    condition: str | None,
+) -> None:
+    kinds = [(u, s.simulated, s.sessions[0]["experiment"]) for u in sessions for s in sessions[u]]
+    for unit, parts in tables.items():
+        for part in parts:
+            marks = set(part.trials.get("simulated", [False]))
+            kinds += product([unit], marks, set(part.trials.get("experiment", [""])))
+    simulated, real = (natsorted({str(u) for u, m, _ in kinds if m == is_so}) for is_so in (1, 0))
+    experiments = {experiment for _, _, experiment in kinds if experiment}
     if simulated and real:
         raise InputError(
             f"The data of {listed(simulated)} are simulated and those of {listed(real)} are not. "

@@ -17,7 +17,7 @@ ALPHA = 0.05
 def describe_group(group: Results, results: Sequence[Results]) -> Results:
     return {
         "finding": list(_finding(group)),
-        "warnings": list(_warnings(group)),
+        "warnings": list(_warnings(group, results)),
         "methods": " ".join(_methods(group, results)),
         "simulated": any(found["simulated"] for found in results),
     }
@@ -62,13 +62,14 @@ def _finding(group: Results) -> Iterator[str]:
             f"median R² of {listed(scores)}."
         )
     if groups := group["groups"]:
-        for test in groups["tests"]:
-            if test["p_value"] < ALPHA:
-                higher = groups["names"][test["medians"][1] > test["medians"][0]]
-                yield (
-                    f"{MEASURES[test['measure']]} is higher in the group “{higher}” "
-                    f"({p_text(test['p_value'])}; corrected, {p_text(test['p_holm'])})."
-                )
+        for side, name in enumerate(groups["names"]):
+            higher = [
+                f"{MEASURES[test['measure']].lower()} ({p_text(test['p_value'])})"
+                for test in groups["tests"]
+                if test["p_value"] < ALPHA and test["higher"] == side
+            ]
+            if higher:
+                yield f"The group “{name}” has the higher {listed(higher)}, before correction."
     for compared in filter(None, [groups, *group["conditions"]]):
         if (p_value := (compared["difference"] or {}).get("p_value")) is not None:
             verdict = "differ" if p_value < ALPHA else "do not clearly differ"
@@ -76,7 +77,7 @@ def _finding(group: Results) -> Iterator[str]:
             yield f"The scales of “{first}” and “{second}” {verdict} in shape ({p_text(p_value)})."
 
 
-def _warnings(group: Results) -> Iterator[str]:
+def _warnings(group: Results, results: Sequence[Results]) -> Iterator[str]:
     observers = group["observers"]
     if problems := group["problems"]:
         yield from (f"Not used: {problem}" for problem in problems[:5])
@@ -89,6 +90,9 @@ def _warnings(group: Results) -> Iterator[str]:
     if flagged:
         named = listed([f"{o['id']} ({', '.join(o['flags'])})" for o in flagged])
         yield f"Flagged, and kept in the mean scale: {named}. --exclude leaves a participant out."
+    digests = {s["design"]["stimuli"]["digest"] for found in results for s in found["sessions"]}
+    if len(digests) > 1 and not group["conditions"]:
+        yield "The stimuli were not the same in all sessions. They are matched by their labels."
     if count := group.get("unshared_stimuli"):
         yield (
             f"The mean scale leaves out {counted(count, 'stimulus', 'stimuli')} "

@@ -70,19 +70,23 @@ def analyze(
 
     alone = len(study.recordings) == 1 and wishes == GroupOptions()
     folders = dict.fromkeys(study.recordings, "") if alone else _folders(study.recordings)
-    work = partial(_compute, options=options, may_fail=not alone)
+    work = partial(_compute, options=options)
     computed = spread(
         work, study.recordings.values(), jobs=jobs, cluster=cluster, description="Participants"
     )
     results: dict[Unit, Results] = {}
     for (unit, recording), found in zip(study.recordings.items(), computed, strict=True):
-        if isinstance(found, str):
-            study.problems.append(found)
-            continue
-        if alone:
-            found["warnings"] += [f"Not used: {problem}" for problem in study.problems]
-        results[unit] = found
-        write_results(found, out / folders[unit], recording.thumbnails)
+        try:
+            if isinstance(found, Exception):
+                raise found
+            if alone:
+                found["warnings"] += [f"Not used: {problem}" for problem in study.problems]
+            write_results(found, out / folders[unit], recording.thumbnails)
+            results[unit] = found
+        except Exception as error:  # one participant must not cost the others their results
+            if isinstance(error, StorageError) or len(study.recordings) == 1:
+                raise
+            study.problems.append(f"The analysis of {unit} failed: {error}")
     if not results:
         raise InputError(study.problems[-1])
     participants = {str(unit): found for unit, found in results.items()}
@@ -153,14 +157,12 @@ def _folders(units: Iterable[Unit]) -> dict[Unit, str]:
     return {unit: name for name, unit in names.items()}
 
 
-def _compute(recording: Recording, options: Options, may_fail: bool) -> Results | str:
-    """One participant's results or, where the others should go on regardless, what went wrong."""
+def _compute(recording: Recording, options: Options) -> Results | Exception:
+    """An error is handed back, because raising it would stop the other workers."""
     try:
         return compute_results(recording, options)
     except Exception as error:
-        if not may_fail:
-            raise
-        return f"The analysis of {recording.participant} failed: {error} ({type(error).__name__})"
+        return error
 
 
 def _write_group(

@@ -91,7 +91,7 @@ def measure_figure(group: Results, test: Results, title: str) -> Figure:
     used = [o for o in group["observers"] if not o["not_in_mean"] and o[measure] is not None]
     sides = [[o for o in used if o["participant"] in members] for members in groups["members"]]
     columns = [[observer[measure] for observer in side] for side in sides]
-    chart = Chart(Axis.named("", groups["names"]), Axis.numeric(title, *columns), 200, 180)
+    chart = Chart(Axis.named("", groups["names"]), Axis.numeric(title, *columns), 160, 180)
     _strips(chart, columns, [[observer["id"] for observer in side] for side in sides])
     medians = [f"{m:.2f} in {n}" for m, n in zip(test["medians"], groups["names"], strict=True)]
     caption = f"{title}, {p_text(test['p_value'])}."

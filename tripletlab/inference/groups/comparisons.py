@@ -40,7 +40,10 @@ def mann_whitney(measures: pd.DataFrame, in_second: np.ndarray) -> list[dict]:
         if min(len(first), len(second)) >= 2 and values.nunique() > 1:
             u, p_value = mannwhitneyu(first, second)
             medians = [first.median(), second.median()]
-            rows.append({"measure": name, "medians": medians, "u": u, "p_value": p_value})
+            higher = int(2 * u < len(first) * len(second))
+            rows.append(
+                {"measure": name, "medians": medians, "higher": higher, "u": u, "p_value": p_value}
+            )
     for row, adjusted in zip(rows, holm(np.array([row["p_value"] for row in rows])), strict=True):
         row["p_holm"] = adjusted
     return rows
