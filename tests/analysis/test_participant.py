@@ -100,6 +100,14 @@ def test_a_guessing_observer_is_named_as_such():
     assert results["behaviour"]["guessing"] and not results["behaviour"]["reversed_keys"]
 
 
+def test_an_observer_who_passes_the_catch_trials_is_noisy_and_not_guessing():
+    scale = true_scale(8, 1)
+    trials = [answered_trials(scale, 300, noise=1e6), answered_trials(scale, 40, kind="catch")]
+    results = compute_results(recording_of(pd.concat(trials), 8))
+    assert not results["behaviour"]["guessing"]
+    assert "Put little trust in it" in " ".join(results["finding"])
+
+
 def test_reversed_keys_are_named_as_such():
     honest = observed(8, 1, 200)
     trials = honest.trials.assign(option_1=1 - honest.trials["option_1"])

@@ -63,7 +63,12 @@ def _meaning(results: Results) -> list[str]:
 def _trust(results: Results) -> list[str]:
     quality, error = results["quality"], results["stability"]["expected_error"]
     predicts = f"{results['test_accuracy']:.0%} of held-out answers, where chance is 50%"
-    if error is None:
+    if results["test_accuracy"] <= quality["chance_limit"]:
+        sentences = [
+            f"Put little trust in it: it predicts {predicts} and guessing can reach "
+            f"{quality['chance_limit']:.0%}. The catch trials show that the observer was attending."
+        ]
+    elif error is None:
         sentences = [f"The scale predicts {predicts}, but its uncertainty could not be measured."]
     else:
         verdict = "firmly" if error < FIRM else "fairly well" if error < FAIR else "only roughly"

@@ -53,7 +53,16 @@ def _task(results: Results, question: Question) -> str:
     who = "a simulated observer" if results["simulated"] else "the observer"
     prompts = [f"“{s['design']['task']['prompt']}”" for s in results["sessions"]]
     asked = f" ({listed(list(dict.fromkeys(prompts)))})" if prompts else ""
-    return f"On each trial, {who} {action}{asked}. There were {len(results['labels']):,} stimuli."
+    text = f"On each trial, {who} {action}{asked}. There were {len(results['labels']):,} stimuli."
+    task = results["sessions"][0]["design"]["task"] if results["sessions"] else {}
+    if task.get("type") == "Triad":
+        text += " The reference always lay between the other two in the order of the stimuli."
+    if task.get("ordered"):
+        text += " The two pairs never overlapped in the order of the stimuli."
+    if "levels" in task:
+        text += f" Ratings ran from 1 (very different) to {task['levels']} (very similar)."
+        text += " All stimuli were shown together beforehand." * task["preview"]
+    return text
 
 
 def _presentation(session: dict[str, Any]) -> str:
@@ -137,7 +146,7 @@ def _analysis(results: Results) -> list[str]:
         return ["These trials did not support a scale."]
     sentences = []
     for method, test in results["dimension_tests"].items():
-        papers = ("kuenstle", "terada", "nadeau", "holm") if method == "accuracy" else ()
+        papers = ("kuenstle", "terada", "nadeau", "holm") if method == "accuracy" else ("mackay",)
         found = dimensions_text(test["dimension"], test["at_least"])
         sentences += [_cited(test["description"], *papers), f"This {method} test gave {found}."]
     source = results["dimension_from"]
@@ -177,6 +186,8 @@ def _tracking(tracking: dict[str, Any] | None) -> list[str]:
             "Head speeds were computed from yaw, pitch and roll (y-x-z angles) and averaged by "
             f"trial {cite('sauer')}."
         )
+    if tracking and tracking["dwell"]:
+        sentences.append("Dwell time was the time per showing that valid gaze lay on a stimulus.")
     if tracking and tracking["gaze"]:
         sentences.append(
             f"Gaze density was estimated with a kernel of {tracking['gaze']['bandwidth']:g}° "

@@ -1,7 +1,6 @@
 """Everything that one participant's report shows, as plain JSON values."""
 
 from collections import Counter
-from typing import Any
 
 import numpy as np
 
@@ -9,11 +8,9 @@ from tripletlab.analysis.finding import state_finding, state_warnings
 from tripletlab.analysis.methods import state_methods
 from tripletlab.analysis.options import Options
 from tripletlab.errors import InputError
-from tripletlab.inference.alignment import standardize
 from tripletlab.inference.attention import chance_limit, reversal, seems_to_guess, undecided
 from tripletlab.inference.behaviour import summarize_behaviour
 from tripletlab.inference.interpolation import interpolate_scale
-from tripletlab.inference.orientation import orient
 from tripletlab.inference.plain import plain
 from tripletlab.inference.quality import assess
 from tripletlab.inference.stability import Stability, estimate_stability
@@ -47,8 +44,12 @@ def compute_results(recording: Recording, options: Options | None = None) -> Res
     """Analyse one participant. Data that carry no scale give a ``problem``, not an error."""
     options = options or Options()
     responses = recording.responses
-    if responses.ratings is not None and options.dimension_method == "accuracy":
-        raise InputError("The accuracy test needs comparisons. Leave it out for pair ratings.")
+    if responses.ratings is not None and (
+        options.estimator or options.dimension_method == "accuracy"
+    ):
+        raise InputError(
+            "The estimators and the accuracy test need comparisons. Leave them out for pair ratings."
+        )
     results = {"participant": recording.participant, **dict.fromkeys(_FROM_A_FIT)}
     results |= _fit(responses, options)
     results |= _describe(recording)
@@ -142,18 +143,14 @@ def _fit(responses: Responses, options: Options) -> Results:
 
 
 def _stability(responses: Responses, dimension: int, options: Options) -> Stability:
-    chosen: dict[str, Any] = {"method": options.stability_method or "posterior"}
-    if options.estimator == "soe":  # what the bootstrap and the wiggle model fit by default
-        chosen["method"] = options.stability_method or "bootstrap"
-    elif options.estimator:
+    estimator = None
+    if options.estimator not in (None, "soe"):  # SOE is built in, and spares importing scikit-learn
         from tripletlab.scaling import estimators
 
-        algorithm = getattr(estimators, options.estimator.upper())
-        scale = algorithm(dimension, random_state=options.seed).fit(responses).embedding_
-        if options.estimator != "mlds":  # whose unit, the decision noise, has a meaning
-            scale = orient(standardize(scale), responses.parameters)
-        chosen = {"method": options.stability_method or "wiggle", "scale": scale}
-    return estimate_stability(responses, dimension, random_state=options.seed, **chosen)
+        algorithm = getattr(estimators, str(options.estimator).upper())
+        estimator = algorithm(dimension, random_state=options.seed)
+    method = options.stability_method or ("bootstrap" if options.estimator else "posterior")
+    return estimate_stability(responses, dimension, method, options.seed, estimator=estimator)
 
 
 def _behaviour(recording: Recording, results: Results, seed: int) -> Results:

@@ -38,10 +38,12 @@ def undecided(quality: dict[str, Any]) -> bool:
 def seems_to_guess(quality: dict[str, Any] | None, catch: dict[str, Any] | None) -> bool:
     """Whether the answers are at chance although there are enough to show more.
 
-    The main trials decide: an observer whom a scale predicts is not guessing, whatever the catch
-    trials say. Where they are too few, ten catch trials or more decide.
+    An observer whom a scale predicts is not guessing, nor is one who clearly gets the catch trials
+    right. Where the main trials are too few, ten catch trials or more decide.
     """
     if quality and quality["test_accuracy"] > quality["chance_limit"]:
+        return False
+    if catch and catch["p_above_chance"] < ALPHA:
         return False
     if quality and not undecided(quality):
         return True

@@ -136,7 +136,7 @@ class Chart:
         d = f"M0 {b:.1f}H{self.width}" if x is None else f"M{a:.1f} 0V{self.height}"
         self.add("path", d=d, stroke=GREY, stroke_dasharray="4 3")
         if label and x is None:
-            self.add("text", label, x=self.width - 2.0, y=b - 4, text_anchor="end", fill=GREY)
+            self.add("text", label, x=6, y=b - 4, fill=GREY)
         elif label:
             self.add("text", label, x=a + 4, y=11, fill=GREY)
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from tripletlab.report.axis import FONT_SIZE, shorten, text_width
-from tripletlab.report.chart import GREY, Chart
+from tripletlab.report.chart import GREY, Chart, colour
 
 MOST_MARKERS = 400
 """Beyond this, markers would be too small to recognise, and stimuli are drawn as dots."""
@@ -65,10 +65,12 @@ def draw_markers(
     thumbnails: Mapping[str, bytes],
     keep_clear: np.ndarray | None = None,
     size: float | None = None,
+    frames: Mapping[int, int] | None = None,
 ) -> None:
     """Draw each stimulus at its point, (stimuli, 2) in pixels, or beside it with a line to it.
 
     A picture may cover its own point; a label, and anything in ``keep_clear``, stay clear.
+    ``frames`` gives, by stimulus, the series in whose colour to frame its picture.
     """
     if len(labels) > MOST_MARKERS:
         return
@@ -82,7 +84,7 @@ def draw_markers(
     sizes = np.array([(text_width(text, font), 1.2 * font) for text in texts])
     sizes[pictured] = side
     if keep_clear is None:
-        keep_clear = np.hstack([points - 2, points + 2])[~pictured]
+        keep_clear = np.hstack([points - 3, points + 3])[~pictured]
     centres = place(points, sizes, (chart.width, chart.height), keep_clear)
     placed = np.flatnonzero(np.isfinite(centres[:, 0]))
     edges = np.clip(points, centres - sizes / 2, centres + sizes / 2)
@@ -92,6 +94,10 @@ def draw_markers(
         (x, y), label = centres[i], labels[i]
         if pictured[i]:
             box = (x - side / 2, y - side / 2, side, side)
+            if frames:
+                outline = "M{:.1f} {:.1f}h{:.1f}v{:.1f}H{:.1f}z".format(*box, box[0])
+                chart.add("path", d=outline, fill=colour(frames[i]))
+                box = (box[0] + side / 12, box[1] + side / 12, side * 5 / 6, side * 5 / 6)
             chart.picture(thumbnails[label], box, label, class_="stimulus")
         else:
             style = {"text_anchor": "middle", "font_size": font, "class_": "stimulus"}

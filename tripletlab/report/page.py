@@ -127,7 +127,7 @@ def _cell(value: object) -> str:
 def _numeric_columns(table: Table) -> list[bool]:
     """Which columns to align on the right: after the first, those without words."""
     columns = zip(*table.rows, strict=True) if table.rows else [()] * len(table.header)
-    wordless = [not any(re.search(r"[^\W\d]{3}", _cell(c)) for c in cells) for cells in columns]
+    wordless = [not any(re.search(r"[^\W\d]{2}", _cell(c)) for c in cells) for cells in columns]
     return [False, *wordless[1:]]
 
 

@@ -63,8 +63,8 @@ def _scale_blocks(results: Results, thumbnails: Mapping[str, bytes]) -> list[Blo
         return []
     curves = results["interpolation"]["curves"] if results["interpolation"] else ()
     blocks: list[Block] = [
-        "Only the distances between stimuli carry meaning. The origin, the unit and the direction "
-        "of the axes are a convention."
+        "Only distances carry meaning. By convention the scale is centred on zero, and its "
+        "coordinates have a root mean square of 1."
     ]
     blocks += scale_figures(scale, results["parameters"], thumbnails, curves=curves)
     if results["dimension"] > 1:

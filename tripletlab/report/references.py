@@ -43,6 +43,10 @@ REFERENCES = {
         "Laub, J., Macke, J., Müller, K.-R., & Wichmann, F. A. (2006). Inducing metric violations "
         "in human similarity judgements. Advances in Neural Information Processing Systems, 19.",
     ),
+    "mackay": (
+        "MacKay, 1992",
+        "MacKay, D. J. C. (1992). Bayesian interpolation. Neural Computation, 4(3), 415–447.",
+    ),
     "maloney": (
         "Maloney & Yang, 2003",
         "Maloney, L. T., & Yang, J. N. (2003). Maximum likelihood difference scaling. Journal of "

@@ -143,11 +143,13 @@ def _map(
     groups = classes(parameters, count)
     name_series(chart, groups)
     points = np.column_stack(chart.pixels(*values.T))
-    coded = np.hstack([points - 3, points + 3]) if len(groups) > 1 else None
+    frames = {i: series for series, members in enumerate(groups.values()) for i in members}
     for series, members in enumerate(groups.values()):
         across, up = values[members].T
-        chart.points(across, up, series, list(labels[members]), count > 60 or coded is None)
-    draw_markers(chart, points, list(labels), thumbnails, coded)
+        chart.points(across, up, series, list(labels[members]), count > 60 or bool(thumbnails))
+    draw_markers(
+        chart, points, list(labels), thumbnails, frames=frames if len(groups) > 1 else None
+    )
     view = f", seen in dimensions {plane[0] + 1} and {plane[1] + 1}" * (whole.shape[1] > 2)
     reading = (
         " The closer two stimuli lie, the more alike they were judged"
@@ -180,8 +182,9 @@ def _against(
     series_of = {int(i): series for series, members in enumerate(groups.values()) for i in members}
     bands = [(c, np.array(c["mean"]), 2 * np.array(c["sd"])) for c in curves]
     reach = [mean + sign * width for _, mean, width in bands for sign in (-1, 1)]
+    across = Axis.numeric(name, x, *(c["x"] for c in curves), margin=0 if curves else 0.06)
     what = "Scale value" if len(scale["values"][0]) == 1 else f"Dimension {dimension + 1}"
-    chart = Chart(Axis.numeric(name, x), Axis.numeric(what, values, low, high, *reach))
+    chart = Chart(across, Axis.numeric(what, values, low, high, *reach))
     name_series(chart, groups)
     for curve, mean, width in bands:
         own = {series_of.get(stimulus, 0) for stimulus in curve["stimuli"]}

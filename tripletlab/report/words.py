@@ -16,7 +16,9 @@ def listed(names: Sequence[object], most: int = 8) -> str:
 
 
 def p_text(p_value: float) -> str:
-    return "p < .001" if p_value < 0.001 else f"p = {p_value:.3f}".replace("0.", ".", 1)
+    if not 0.001 <= p_value <= 0.999:
+        return "p < .001" if p_value < 0.001 else "p > .999"
+    return f"p = {p_value:.3f}".replace("0.", ".", 1)
 
 
 def dimensions_text(dimension: int, at_least: bool = False) -> str:

@@ -34,9 +34,9 @@ def dimension_blocks(results: Results) -> list[Block]:
         for method, test in tests.items()
         for gain in test["gains"]
     ]
-    units = "; ".join(f"the {NAMES[method]}, {test['unit']}" for method, test in tests.items())
+    units = " and in ".join(test["unit"] for test in tests.values())
     header = ["Test", "Dimensions", "Gain", "Needed", "Significance", "Accepted"]
-    return blocks + [Table(header, rows, f"What each added dimension gains: in {units}.")] * bool(
+    return blocks + [Table(header, rows, f"What each added dimension gains, in {units}.")] * bool(
         rows
     )
 
@@ -60,7 +60,7 @@ def _verdicts(tests: dict[str, Any]) -> str:
 def _signed(value: float | None, method: str) -> str | None:
     if value is None:
         return None
-    return format(value, "+z.2%" if method == "accuracy" else "+z.3g").replace("-", "−")
+    return format(value, "+z.2%" if method == "accuracy" else "+z,.1f").replace("-", "−")
 
 
 def _accuracy_figure(curve: dict[str, Any]) -> Figure:
@@ -94,13 +94,13 @@ def _gain_figure(test: dict[str, Any]) -> Figure:
     chart.bars(at[~accepted], sizes[~accepted], 1)
     chart.points(at, needed, 6)
     described = [
-        f"{step}: {size:.3g}, needing {limit:.3g}"
+        f"{step}: {size:.1f}, needing {limit:.1f}"
         for step, size, limit in zip(steps, sizes, needed, strict=True)
     ]
     return Figure(
         "gain-by-dimension",
         chart,
         f"What each added dimension gains in the likelihood test, in {test['unit']}. "
-        "It is accepted if its bar passes the dot.",
+        "The dot is the gain that it needs.",
         f"Gains by added dimension. {'; '.join(described)}.",
     )

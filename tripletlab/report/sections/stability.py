@@ -30,10 +30,11 @@ def stability_blocks(results: Results) -> list[Block]:
         else f"The most stable stimulus is {stability['most_stable'][0]}; the least stable is "
         f"{stability['least_stable'][0]}."
     )
-    if noise := stability["noise"]:
+    if (noise := stability["noise"]) and not results["violations"]:
         text += (
-            f" The observer lapsed on an estimated {noise['lapse']:.1%} of trials. On a range from "
-            f"constant noise (0) to Weber's law (1), the noise lies at {noise['weber']:.2f}."
+            f" The observer lapsed on an estimated {noise['lapse']:.1%} of trials. The growth of the "
+            f"noise with distance is estimated at {noise['weber']:z.1f}, where 0 is none and 1 is "
+            "Weber's law."
         )
     blocks.append(text)
     if stability["regions"]:

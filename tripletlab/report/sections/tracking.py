@@ -24,7 +24,7 @@ def tracking_blocks(results: Results) -> list[Block]:
 
 
 def _valid(part: dict[str, Any]) -> str:
-    return f"Of its samples, {part['valid_share']:.1%} were valid."
+    return f"The tracker's samples were {part['valid_share']:.1%} valid."
 
 
 def _head(head: dict[str, Any]) -> tuple[str, Figure]:

@@ -84,7 +84,7 @@ def _spectrum_figure(found: dict[str, Any]) -> Figure:
     values, subset = np.array(found["eigenvalues"]), found["subset_eigenvalues"]
     at, floor = np.arange(1, len(values) + 1), found["noise_floor"]
     y = Axis.numeric("Eigenvalue", values, [floor or 0])
-    chart = Chart(Axis.numeric("Direction", at, whole=True), y, height=300)
+    chart = Chart(Axis.numeric("Direction", at, whole=True), y, height=240)
     if floor is not None:
         chart.rule(y=floor, label="noise floor")
     chart.points(at, values, small=len(at) > 60)
@@ -104,7 +104,7 @@ def _projection_figure(
 ) -> Figure:
     values = np.array(found[sign])
     names = [f"{sign.capitalize()} direction {number}" for number in (1, 2)]
-    chart = plane_chart(values, names, *((330, 300) if len(labels) <= 25 else (760, 600)))
+    chart = plane_chart(values, names, *((330, 260) if len(labels) <= 25 else (760, 600)))
     chart.points(values[:, 0], values[:, 1], 0, labels, small=True)
     draw_markers(chart, np.column_stack(chart.pixels(*values.T)), labels, thumbnails)
     reading = {
