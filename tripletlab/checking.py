@@ -63,10 +63,12 @@ def check_monitor(experiment: Experiment, monitor: Monitor, out: Path) -> Iterat
     yield f"Pictures of the screens are in {out}"
 
     if reason := why_no_window():
-        yield f"The names of the keys were not checked, and it cannot run here. {reason}"
+        yield f"It cannot run here, so keys and drivers were not checked. {reason}"
     else:
         require_window()
         check_keys(monitor.keys)
+        if monitor.tracker:
+            monitor.tracker.check_driver()
 
 
 def _named(experiment: Experiment, screens: list[Screen]) -> Iterator[tuple[str, Screen]]:

@@ -79,6 +79,14 @@ def test_markup_stays_text():
     assert ink("<b>a</b>").shape[1] > 4 * ink("a").any(axis=0).sum()
 
 
+@pytest.mark.parametrize(("shape", "size"), [((30, 60), (200, 100)), ((5000, 2), (1, 200))])
+def test_pictures_of_any_shape_fit_their_panel_undistorted(shape, size):
+    stimuli = tl.Stimuli.from_arrays({"black": np.zeros(shape, np.uint8)})
+    picture = Painter(Layout(800, 600, 200), stimuli).paint(Screen((Panel(0, 0, 0),)))
+    black = np.array(picture)[..., 0] == 0
+    assert (black.any(axis=0).sum(), black.any(axis=1).sum()) == size
+
+
 def test_words_share_one_size():
     def capital_height(words):
         picture = Painter(Layout(800, 600, 200), tl.Stimuli.from_words(words)).paint(

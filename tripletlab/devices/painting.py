@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
 from tripletlab.design.screen import Panel, Screen
 from tripletlab.devices import shapes
@@ -58,7 +58,7 @@ class Painter:
         light = np.dot(background, (0.3, 0.6, 0.1)) > 150
         self.ink: RGB = (20, 20, 20) if light else (255, 255, 255)
         self._word_size = cache(self._common_word_size)
-        self._made = lru_cache(maxsize=256)(lambda recipe: recipe[0](*recipe[1:]))
+        self._made = lru_cache(maxsize=64)(lambda recipe: recipe[0](*recipe[1:]))
 
     def check(self, screens: Iterable[Screen]) -> None:
         """Refuse screens that do not fit, and text that cannot be read."""
@@ -88,7 +88,7 @@ class Painter:
         for text, box, size, strength in (
             (screen.prompt, layout.prompt, 1.2 * em, 1.0),
             (screen.message, page, 1.1 * em, 1.0),
-            (screen.hint, layout.hint, 0.8 * em, 0.85),
+            (screen.hint, layout.hint, 0.9 * em, 0.9),
         ):
             if text:
                 pieces.append(self._label(text, box, size, strength))
@@ -129,14 +129,15 @@ class Painter:
         if panel.stimulus is None:
             yield Piece(box, (shapes.frame, side, max(1, em // 12), self.ink, 0.55))
             if panel.caption:
-                yield self._label(panel.caption, box, min(2.5 * em, side / 2.5))
+                inner = box.grown(-(side // 8))
+                yield self._label(panel.caption, inner, min(2 * em, side / 2.5))
         else:
             yield self.stimulus_piece(panel.stimulus, box)
             if panel.caption:
                 below = Box(
                     box.left, box.bottom, side, min(2 * em, max(side // 4, 2 * SMALLEST_TEXT))
                 )
-                yield self._label(panel.caption, below, 0.9 * em, 0.85)
+                yield self._label(panel.caption, below, 1.1 * em, 0.9)
         if panel.badge:
             stroke = max(2, em // 7)
             outline = box.grown(2 * stroke)
@@ -194,4 +195,5 @@ def _inside(side: int) -> int:
 
 
 def _fitted(image: Image.Image, side: int) -> Image.Image:
-    return ImageOps.contain(image, (side, side), Image.Resampling.LANCZOS)
+    width, height = (max(1, round(length * side / max(image.size))) for length in image.size)
+    return image.resize((width, height), Image.Resampling.LANCZOS)

@@ -22,7 +22,7 @@ def render_text(
     text: str, size: int, colour: RGB, width: int | None = None, font: str | None = None
 ) -> Image.Image:
     """An RGBA image of centred lines, ``size`` pixels to the em, wrapped at ``width``."""
-    gui, core, _ = _qt()
+    gui, core, _ = load_qt()
     wide, high = measure_text(text, size, width, font)
     margin = size // 4  # some letters reach beyond their line
     canvas = gui.QImage(wide + 2 * margin, high + 2 * margin, gui.QImage.Format.Format_Alpha8)
@@ -45,7 +45,7 @@ def measure_text(
     text: str, size: int, width: int | None = None, font: str | None = None
 ) -> tuple[int, int]:
     """The width and height of the lines. A single word can be wider than ``width``."""
-    gui, core, _ = _qt()
+    gui, core, _ = load_qt()
     area = core.QRect(0, 0, width or _UNBOUNDED, _UNBOUNDED)
     used = gui.QFontMetrics(_font(font, size)).boundingRect(area, _flags(), text)
     return max(1, used.width()), max(1, used.height())
@@ -75,7 +75,7 @@ def check_glyphs(text: str, font: str | None = None) -> None:
 def _has_glyph(character: str, font: str | None) -> bool:
     if unicodedata.category(character) in ("Cc", "Cf"):  # line breaks, joiners
         return True
-    layout = _qt()[0].QTextLayout(character, _font(font, 16))
+    layout = load_qt()[0].QTextLayout(character, _font(font, 16))
     layout.beginLayout()
     layout.createLine()
     layout.endLayout()
@@ -84,19 +84,19 @@ def _has_glyph(character: str, font: str | None) -> bool:
 
 def _direction(text: str) -> Any:
     """The first letter decides on which side a line's punctuation goes."""
-    directions = _qt()[1].Qt.LayoutDirection
+    directions = load_qt()[1].Qt.LayoutDirection
     strong = (d for d in map(unicodedata.bidirectional, text) if d in ("L", "R", "AL"))
     return directions.LeftToRight if next(strong, "L") == "L" else directions.RightToLeft
 
 
 def _flags() -> int:
-    qt = _qt()[1].Qt
+    qt = load_qt()[1].Qt
     return qt.AlignmentFlag.AlignHCenter | qt.TextFlag.TextWordWrap | qt.TextFlag.TextDontClip
 
 
 @cache
 def _font(family: str | None, size: int) -> Any:
-    gui = _qt()[0]
+    gui = load_qt()[0]
     if family and family.casefold() not in map(str.casefold, gui.QFontDatabase.families()):
         raise InputError(f"The font {family!r} is not installed. Install it, or leave font out.")
     font = gui.QFont([family] if family else list(PREFERRED_FONTS))
@@ -106,7 +106,7 @@ def _font(family: str | None, size: int) -> Any:
 
 
 @cache
-def _qt() -> tuple[Any, Any, Any]:
+def load_qt() -> tuple[Any, Any, Any]:
     """Qt's two modules, and the application object that must stay alive for fonts to work."""
     try:
         gui, core = import_extra("PyQt6.QtGui", "lab"), import_extra("PyQt6.QtCore", "lab")

@@ -74,6 +74,7 @@ def test_impossible_readings_are_named(readings, message):
     [
         TABLE.replace(",", ";").replace(".", ","),
         "Booth 2, 1 May\n\n" + TABLE.replace("level,grey", "Level,Luminance (cd/m²)"),
+        TABLE.replace("\n", ",,,\n").replace("grey,,,", "grey,red,green,blue"),
         TABLE.removeprefix("level,grey\n").replace(",", "\t"),
         "Gray,note,LEVEL\n0.5,,0\n6.25,,64\n27.5,,128\n,skipped,150\n64.5,,191\n120.5,,255\n",
     ],

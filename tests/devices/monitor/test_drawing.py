@@ -61,6 +61,13 @@ def test_luminance_and_its_fades_are_linear_on_a_modelled_display():
         np.testing.assert_allclose(light, np.dstack([intended] * 3), atol=0.006)
 
 
+def test_the_graphics_card_keeps_its_gamma_ramp():
+    stimuli = Stimuli.from_arrays({"grey": np.full((4, 4), 0.5)})
+    with desk.opened(stimuli, [desk.alone(0)], desk.booth()) as (stage, _):
+        assert stage.window.useNativeGamma
+        assert stage.describe()["linearisation"] == "measured"
+
+
 def test_each_primary_is_linearised_by_its_own_curve():
     gammas, levels = {"red": 1.8, "green": 2.2, "blue": 2.6}, np.arange(0, 256, 15)
     readings = {c: np.column_stack([levels, desk.lcd(levels, g)]) for c, g in gammas.items()}

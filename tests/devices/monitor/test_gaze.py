@@ -12,7 +12,7 @@ from PIL import ImageGrab
 
 import tripletlab as tl
 from tripletlab.devices.monitor import IoHubTracker
-from tripletlab.devices.monitor.gaze import gaze_rows
+from tripletlab.devices.monitor.gaze_samples import gaze_rows
 
 ISOLATED = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 SCRIPT = """
@@ -92,6 +92,14 @@ def test_each_eye_of_a_binocular_tracker_is_flagged_by_itself():
     assert rows["left"][:, 1].tolist() == [1, 1, 0, 0, 0]
     assert rows["right"][:, 1].tolist() == [1, 0, 1, 0, 1]
     np.testing.assert_array_equal(rows["right"][:2, 2:4], [[3, 4], [np.nan, np.nan]])
+
+
+@pytest.mark.usefixtures("window_process")
+def test_a_misspelt_setting_and_a_missing_plugin_are_named():
+    with pytest.raises(tl.InputError, match=r"Is runtime_settings\.sampling_rate meant"):
+        IoHubTracker("mouse", {"runtime_settings": {"sample_rate": 100}}).check_driver()
+    with pytest.raises(tl.DeviceError, match="pip install psychopy-eyetracker-"):
+        IoHubTracker("eyetracker.hw.absent.EyeTracker").check_driver()
 
 
 def test_a_simulated_session_looks_at_the_stimuli_and_needs_no_profile_or_tracker(tmp_path):

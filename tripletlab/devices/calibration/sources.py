@@ -46,7 +46,9 @@ def read_readings(path: Path) -> dict[str, Readings]:
         if column:
             pairs = zip(levels, table.numbers(column).tolist(), strict=True)
             readings[channel] = [pair for pair in pairs if not np.isnan(pair[1])]
-    return readings
+    if not any(readings.values()):
+        raise InputError(f"{table.name} holds no readings. Fill in the luminance at each level.")
+    return {channel: pairs for channel, pairs in readings.items() if pairs}
 
 
 def write_readings(readings: Mapping[str, Readings], path: Path) -> None:

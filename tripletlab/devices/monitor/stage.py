@@ -17,7 +17,6 @@ from tripletlab.devices.monitor.window import (
     screen_resolution,
     undisturbed,
 )
-from tripletlab.devices.text import check_glyphs
 from tripletlab.errors import DeviceError
 from tripletlab.stimuli.kinds import Luminance
 
@@ -32,8 +31,6 @@ def open_stage(monitor: "Monitor", setup: Setup) -> Iterator[Stage]:
     profile = monitor.find_profile()
     require_window()
     check_keys(monitor.keys)
-    # Qt starts before the window, because on Windows it turns off the scaling of our pixels.
-    check_glyphs(UNFOCUSED.message, monitor.font)
     with ExitStack() as stack:
         yield MonitorStage(monitor, profile, setup, stack)
 
@@ -54,7 +51,7 @@ class MonitorStage(Stage):
 
         width, height = map(int, self.window.frameBufferSize)
         self._painter = monitor.painter(setup.stimuli, profile, (width, height))
-        self._painter.check(setup.screens)
+        self._painter.check([*setup.screens, UNFOCUSED])
         self._canvas = Canvas((width, height), self._painter.curve)
         self._textures = Textures(self._painter)
         self._load(setup.screens)

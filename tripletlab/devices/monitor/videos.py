@@ -60,7 +60,7 @@ class Clip:
 
     def _decode(self, size: tuple[int, int]) -> None:
         reader = import_extra("imageio_ffmpeg", "lab").read_frames(
-            self._path,
+            self._path.resolve(),
             pix_fmt="rgba",
             bits_per_pixel=32,
             input_params=["-stream_loop", "-1"],
@@ -165,7 +165,7 @@ class Videos:
 
 def _own_rate(path: Path) -> float:
     try:
-        with closing(import_extra("imageio_ffmpeg", "lab").read_frames(path)) as reader:
+        with closing(import_extra("imageio_ffmpeg", "lab").read_frames(path.resolve())) as reader:
             return next(reader)["fps"] or math.inf
     except (OSError, RuntimeError) as error:
         raise _unreadable(path, error) from error

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from tripletlab.devices.text import load_qt
 from tripletlab.errors import DeviceError, import_extra
 
 PACED_RATE = 60.0
@@ -44,6 +45,7 @@ def require_window() -> None:
     """Refuse to go on where no window can open, and set PsychoPy up for one."""
     if reason := why_no_window():
         raise DeviceError(reason)
+    load_qt()  # before any window: on Windows it stops the system from scaling our pixels
     import_extra("pyglet", "lab").options["debug_gl"] = False
     psychopy_log = import_extra("psychopy.logging", "lab")
     psychopy_log.console.setLevel(psychopy_log.ERROR)  # it warns of having no monitor of its own
