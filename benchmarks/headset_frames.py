@@ -39,13 +39,14 @@ class Eyes(GazeSource):
 
 
 def frame_times(participant, experiment, folder):
-    """This thread's CPU time from one wait for the headset to the next, during trials."""
+    """This thread's CPU time for each frame of the trials, without the stand-in's."""
     spent, last = [], [None]
 
     def stamp(screen):
+        now = time.thread_time() - participant.device.cpu_seconds
         if screen.trial and last[0] is not None:
-            spent.append(time.thread_time() - last[0])
-        last[0] = time.thread_time() if screen.trial else None
+            spent.append(now - last[0])
+        last[0] = now if screen.trial else None
 
     participant.on_frame = stamp
     experiment.run("p01", folder, analyze=False)

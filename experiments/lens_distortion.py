@@ -70,7 +70,7 @@ experiment = tl.Experiment(
     protocol=tl.Protocol(
         instructions="You will see three distorted views, one after the other.\n\n"
         "Choose the first or the last, whichever was more like the middle one. Put another way: "
-        "which of the two changes was smaller?",
+        "which of the two changes was smaller?\n\nLeft is the first, and right is the last.",
         practice=training,
         catch=list(islice(cycle(obvious), 83)),
         extra_stimuli=exaggerated + boards,

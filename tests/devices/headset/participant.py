@@ -42,14 +42,15 @@ class Participant:
     """After each frame, sets the device's ``head``, ``hand`` and ``held`` buttons."""
 
     def __init__(self, device, on_frame=lambda screen: None):
-        self.device, self.on_frame, self.answered = device, on_frame, []
+        self.device, self.on_frame, self.stage, self.time = device, on_frame, None, 0.0
         self._count, self._screen, self._yaw = 0, None, 0
         device.head = SEAT
         show = HeadsetStage.show
 
         def watched(stage, screen):
             try:
-                return show(stage, screen)
+                self.stage, self.time = stage, show(stage, screen)
+                return self.time
             finally:
                 self._react(stage, screen)
 

@@ -28,10 +28,10 @@ class SteamVR:
     def __init__(self, folder, size=(168, 147), rate=30.0):
         self.size, self.rate, self.read_pixels = size, rate, False
         self.head, self.hand, self.held = np.eye(4), np.eye(4), set()
-        self.tracked = self.worn = self.focused = True
+        self.tracked = self.in_range = self.worn = self.focused = True
         self.events, self.pixels, self.acknowledged = [], {}, False
         self._outputs, self._handles, self._down, self._before = {}, [None], set(), set()
-        self._submitted, self._vsync = set(), 0
+        self._submitted, self._vsync, self.cpu_seconds = set(), 0, 0.0
         library = Path(folder) / "bin" / "linux64" / "vrclient.so"
         library.parent.mkdir(parents=True)
         source = Path(__file__).with_name("vrclient.c")
@@ -54,8 +54,17 @@ class SteamVR:
             if name == "getEyeToHeadTransform":
                 table.getEyeToHeadTransform = ctypes.cast(self._library.eye_to_head, kind)
             elif hasattr(self, name):
-                setattr(table, name, kind(getattr(self, name)))
+                setattr(table, name, kind(self._timed(getattr(self, name))))
         return table
+
+    def _timed(self, method):
+        def call(*arguments):
+            began = time.thread_time()
+            result = method(*arguments)
+            self.cpu_seconds += time.thread_time() - began
+            return result
+
+        return call
 
     def quit(self):
         self.events.append(openvr.VREvent_Quit)
@@ -98,6 +107,8 @@ class SteamVR:
         time.sleep(max(0, self._vsync / self.rate - 0.003 - time.perf_counter()))
         self._submitted.clear()
         _set_pose(poses[0], self.head, self.tracked)
+        if not self.in_range:
+            poses[0].eTrackingResult = openvr.TrackingResult_Running_OutOfRange
         return 0 if self.focused else openvr.VRCompositorError_DoNotHaveFocus
 
     def submit(self, eye, texture, bounds, flags):
@@ -118,6 +129,7 @@ class SteamVR:
         return True
 
     def setActionManifestPath(self, path):
+        self.events.clear()  # a new connection
         path = Path(path.decode())
         manifest = json.loads(path.read_text())
         self._declared = {action["name"] for action in manifest["actions"]}

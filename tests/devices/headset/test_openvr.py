@@ -1,5 +1,6 @@
 """Sessions through Valve's loader. Each scenario runs in a child process."""
 
+import itertools
 import os
 
 import numpy as np
@@ -18,6 +19,7 @@ from tests.devices.headset.participant import (
 from tripletlab.devices.headset.check import check_headset
 from tripletlab.devices.headset.controls import BUTTONS
 from tripletlab.devices.headset.poses import turned
+from tripletlab.devices.headset.recorder import GazeSource
 from tripletlab.devices.headset.runtime import REMOVED, UNFOCUSED, UNTRACKED, Eye
 
 
@@ -57,6 +59,7 @@ def lens_study(folder):
 
 def panels_and_faults(folder):
     from tests.devices.headset.steamvr import SteamVR
+    from tripletlab.devices.headset.openvr import OpenVR
 
     steam = SteamVR(folder / "steam", size=(84, 74), rate=60)
     participant = Participant(steam)
@@ -64,17 +67,19 @@ def panels_and_faults(folder):
         session = panel_study(tl.Headset("openvr"), task).run(f"p{number}", folder, analyze=False)
         check_answers(session, 2)
 
-    faults, paused_frames = ["tracked", "worn", "focused"], []
+    faults, paused_frames = ["tracked", "in_range", "worn", "focused"], []
 
     def misbehave(screen):
-        if screen.trial and steam.tracked and steam.worn and steam.focused:
+        if screen.trial and steam.tracked and steam.in_range and steam.worn and steam.focused:
             if faults:
                 setattr(steam, faults.pop(0), False)
                 paused_frames.append(0)
+        elif screen.trial:
+            steam.held = set()  # no answer while a guessed pose is still tolerated
         elif screen.message == "Paused.":
             paused_frames[-1] += 1
             if paused_frames[-1] == 20:  # the participant has pressed the button thrice in vain
-                steam.tracked = steam.worn = steam.focused = True
+                steam.tracked = steam.in_range = steam.worn = steam.focused = True
         elif screen.progress == 0.5:
             steam.quit()
 
@@ -82,7 +87,7 @@ def panels_and_faults(folder):
     experiment = panel_study(tl.Headset("openvr"), tl.Triplet())
     session = experiment.run("faults", folder, analyze=False)
     events = session.events.groupby("name")["detail"].agg(list)
-    assert events["paused"] == [UNTRACKED, REMOVED, UNFOCUSED]
+    assert events["paused"] == [UNTRACKED, UNTRACKED, REMOVED, UNFOCUSED]
     assert min(paused_frames) >= 20
     assert events["stopped"] == ["SteamVR has quit."] and steam.acknowledged
     check_answers(session, 1)
@@ -90,14 +95,26 @@ def panels_and_faults(folder):
     participant.on_frame = lambda screen: None
     check_answers(experiment.run("faults", folder, analyze=False), 2)
 
+    class Eyes(GazeSource):
+        direction = (0, 0, -1)
+
+        def read(self):
+            return {"combined": np.array([[participant.time, *self.direction]])}
+
     def press_all_but_the_grip(screen):
-        steam.held = set() if steam.held else set(BUTTONS[:-1])
+        steam.held = set(BUTTONS[:-1]) if next(frames) % 2 else set()
+        if screen.prompt:
+            x, y, *_ = participant.stage.locate(screen)[0]
+            Eyes.direction = (x, y - 1.2, -2)
+
+    frames, OpenVR.gaze = itertools.count(), Eyes()
 
     participant.on_frame = press_all_but_the_grip
-    findings = {name: rest for name, *rest in check_headset(tl.Headset("openvr"), seconds=3)}
+    findings = {name: rest for name, *rest in check_headset(tl.Headset("openvr"), seconds=8)}
     assert not findings["Controllers"][0] and "from: grip." in findings["Controllers"][1]
     assert "of 60 frames a second" in findings["Frame rate"][1]
     assert "4.5 ms" in findings["Frame rate"][1]
+    assert findings["Gaze"][0] and "0.0° from the crosses" in findings["Gaze"][1]
 
 
 def no_runtime(folder):

@@ -17,13 +17,17 @@ from tests.devices.headset.participant import (
 )
 from tripletlab.devices.headset.check import check_headset
 from tripletlab.devices.headset.controls import BUTTONS
+from tripletlab.devices.headset.runtime import UNTRACKED
 
 GAZE_PERIOD = 8_000_000  # nanoseconds
 GAZE_YAW = 0.2
 
 
-def add_eye_tracker():
-    """Monado checks our gaze bindings, but has no tracker: two of its answers are replaced."""
+def add_eye_tracker(covered):
+    """Monado checks our gaze bindings, but has no eye tracker and never loses the head.
+
+    So two of its answers are edited. Nothing is tracked while ``covered`` holds anything.
+    """
     import xr
 
     raw = xr.raw_functions
@@ -37,6 +41,8 @@ def add_eye_tracker():
             location.pose.orientation = xr.Quaternionf(
                 0, np.sin(GAZE_YAW / 2), 0, np.cos(GAZE_YAW / 2)
             )
+        if covered:
+            location.location_flags = 0
         return result
 
     def with_tracker(instance, system, pointer):
@@ -57,7 +63,8 @@ def through_monado(folder):
     with pytest.raises(tl.DeviceError, match="no eye tracker"):
         experiment.run("p01", folder, analyze=False)
 
-    add_eye_tracker()
+    covered = []
+    add_eye_tracker(covered)
     session = experiment.run("p01", folder, analyze=False)
     assert session.finished and "Monado" in session.info["display"]["runtime"]
     check_answers(session, 2)
@@ -83,6 +90,11 @@ def through_monado(folder):
     assert findings["Controllers"] and not findings["Gaze"]  # these eyes ignore the crosses
 
     def quit_halfway(screen):
+        if screen.trial and not faults:
+            faults.append("cameras")
+            covered.extend(faults)
+        elif screen.message == "Paused.":
+            covered.clear()
         if screen.progress == 0.5:
             monado.service.kill()
             monado.service.wait()
@@ -91,12 +103,13 @@ def through_monado(folder):
             # This corner belongs to Monado's own window, which shows what a headset would.
             composited.add(ImageGrab.grab((4, 20, 5, 21), xdisplay=os.environ["DISPLAY"]).tobytes())
 
-    composited, participant.on_frame = set(), quit_halfway
+    composited, faults, participant.on_frame = set(), [], quit_halfway
     session = panel_study(tl.Headset(background=(40, 90, 160)), tl.Rank(show=8, rank=2)).run(
         "p02", folder, analyze=False
     )
     check_answers(session, 1)
     assert any(np.allclose(list(colour), (40, 90, 160), atol=2) for colour in composited)
+    assert UNTRACKED in set(session.events["detail"])
     assert "OpenXR runtime has quit" in session.events["detail"].iloc[-1]
 
 

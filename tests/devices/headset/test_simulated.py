@@ -93,12 +93,15 @@ def test_lens_study_follows_the_published_design(tmp_path):
 
 
 def test_simulation_needs_no_graphics(tmp_path):
-    code = (
-        "import sys; sys.modules.update(dict.fromkeys('moderngl glfw OpenGL xr openvr pylsl PyQt6'.split()));"
-        "import tripletlab as tl; lenses = tl.warped_checkerboards();"
-        "e = tl.Experiment('e', lenses, tl.Triplet(), tl.RandomTrials(2), tl.Sequential(), tl.Headset(gaze='openxr'));"
-        "e.simulate(out=sys.argv[1], analyze=False); e.run('p01', sys.argv[1], analyze=False)"
-    )
+    code = """
+import sys
+sys.modules.update(dict.fromkeys("moderngl glfw OpenGL xr openvr pylsl PyQt6 trimesh".split()))
+import tripletlab as tl
+choices = tl.Triplet(), tl.RandomTrials(2), tl.Sequential(), tl.Headset(gaze="openxr")
+experiment = tl.Experiment("e", tl.warped_checkerboards(), *choices)
+experiment.simulate(out=sys.argv[1], analyze=False)
+experiment.run("p01", sys.argv[1], analyze=False)
+"""
     child = subprocess.run([sys.executable, "-c", code, tmp_path], capture_output=True, text=True)
     assert "Saved" in child.stdout and 'pip install ".[vr]"' in child.stderr
 
@@ -111,6 +114,7 @@ def test_simulation_needs_no_graphics(tmp_path):
         (lambda: tl.Headset(gaze=True), "gaze"),
         (lambda: tl.Headset(frame=(116, 80)), "width, height, thickness"),
         (lambda: tl.Headset(keys=tl.Keys(proceed="triger")), "left trigger"),
+        (lambda: tl.Headset(keys=tl.Keys(proceed="left trigger")), "picks an option"),
         (lambda: tl.Wearer(head=lambda t: t), "yaw, pitch, roll"),
         (lambda: tl.LslGaze("x", axes=("up", "right", "back")), "x axis"),
         (lambda: tl.LslGaze("x", left=(0, 1)), "three entries"),
@@ -119,6 +123,13 @@ def test_simulation_needs_no_graphics(tmp_path):
 def test_mistakes_are_refused_when_the_script_loads(make, message):
     with pytest.raises(tl.InputError, match=message):
         make()
+
+
+def test_chosen_buttons_replace_only_their_own_defaults():
+    keys = tl.Headset(keys=tl.Keys(proceed="grip", replay="thumb button")).keys
+    assert (keys.proceed, keys.replay, keys.undo) == ("grip", "thumb button", "menu button")
+    assert list(keys.for_options(2))[:2] == ["left trigger", "right trigger"]
+    assert "left trigger" not in tl.Headset(pointing=True).keys.for_options(2)
 
 
 def test_what_a_headset_cannot_show_is_refused():

@@ -38,6 +38,12 @@ class ControllerKeys(Keys):
         return ({} if self.options or self.points(count) else triggers) | super().for_options(count)
 
 
+def controller_keys(keys: Keys, pointing: bool) -> ControllerKeys:
+    """The controller's usual buttons, except where the script has chosen others."""
+    chosen = {use: key for use, key in vars(keys).items() if key != getattr(Keys, use, key)}
+    return ControllerKeys(**chosen, pointing=pointing)
+
+
 class Controller(NamedTuple):
     """Input paths below a hand. ``x|a`` is x on the left hand and a on the right."""
 

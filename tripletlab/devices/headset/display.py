@@ -13,11 +13,12 @@ from tripletlab.design.keys import Keys
 from tripletlab.design.screen import Screen
 from tripletlab.devices.display import Display, Setup, Stage, Stopped
 from tripletlab.devices.headset.board import board_layout
-from tripletlab.devices.headset.controls import BUTTONS, KEYBOARD, ControllerKeys
+from tripletlab.devices.headset.controls import BUTTONS, KEYBOARD, TRIGGERS, controller_keys
 from tripletlab.devices.headset.lsl import LslGaze
 from tripletlab.devices.headset.recorder import Recorder
 from tripletlab.devices.headset.simulated import GAZE_RATE, SimulatedHeadset, Wearer
 from tripletlab.devices.headset.spectacles import Spectacles
+from tripletlab.devices.pauses import undisturbed
 from tripletlab.errors import (
     DeviceError,
     InputError,
@@ -78,11 +79,13 @@ class Headset(Display):
         self.spectacles, self.layout = Spectacles(frame), board_layout(stimulus_size)
         self.wearer = Wearer() if wearer is None else wearer
         check_type("wearer", self.wearer, Wearer, "tl.Wearer(head=..., gaze=...)")
-        usual = Keys() if runtime == "desktop" else ControllerKeys(pointing=pointing)
-        self.keys = usual if keys is None else keys
-        check_type("keys", self.keys, Keys, "tl.Keys(proceed='grip')")
+        keys = Keys() if keys is None else keys
+        check_type("keys", keys, Keys, "tl.Keys(pause='b')")
+        self.keys = keys if runtime == "desktop" else controller_keys(keys, pointing)
         for key in self.keys.names():
             check_choice("A headset's key", key, (*BUTTONS, *KEYBOARD))
+            if key in TRIGGERS and key not in (keys.options or ()):
+                raise InputError(f"The {key} picks an option. Give its other use another button.")
 
     def check(self, stimuli: Stimuli, screens: Sequence[Screen]) -> None:
         for stimulus in stimuli:
@@ -133,6 +136,7 @@ class Headset(Display):
                 stage.start()
             except Stopped as stop:
                 raise DeviceError(f"The session ended before it began ({stop}).") from stop
+            stack.enter_context(undisturbed())
             try:
                 yield stage
             finally:

@@ -99,7 +99,7 @@ class _Inlet(GazeSource):
         self._latest, self._checked = -np.inf, False
         if inlet.pull_sample(settings.timeout)[0] is None:
             raise DeviceError(f"The LSL stream {self._name!r} sends nothing. Start the tracker.")
-        self._heard = now()
+        self._heard, self._silent = now(), False
 
     def read(self) -> dict[str, np.ndarray]:
         try:
@@ -110,6 +110,7 @@ class _Inlet(GazeSource):
             raise Stopped(f"The LSL stream {self._name!r} has ended.") from error
         if len(stamps):
             self._heard = self._now()
+        self._silent = self._now() - self._heard > _SILENCE
         values = np.array(values, dtype=float).reshape(-1, self._count)
         times = np.array(stamps, dtype=float) + self._correction + self._offset
         # A new estimate of the clocks' difference must not make time run backwards.
@@ -124,8 +125,7 @@ class _Inlet(GazeSource):
         return {eye: np.column_stack([times, directions]) for eye, directions in eyes.items()}
 
     def trouble(self) -> str | None:
-        silent = self._now() - self._heard > _SILENCE
-        return f"The LSL stream {self._name!r} has stopped." if silent else None
+        return f"The LSL stream {self._name!r} has stopped." if self._silent else None
 
     def _check_once(self, times: np.ndarray, directions: np.ndarray) -> None:
         """Refuse wrong axes or a foreign clock on the first valid samples."""

@@ -79,7 +79,7 @@ class OpenXR(Runtime):
         if gaze:
             self.gaze = EyeGaze(self._actions.spaces["gaze"], self._head, self._to_session)
         self._state, self._running, self._worn = xr.SessionState.IDLE, False, False
-        self._display_time, self.refresh_rate = 0, 0.0
+        self._display_time, self._recentre_time, self.refresh_rate = 0, math.inf, 0.0
 
     def wait(self) -> Frame:
         with _stopping_on_failure():
@@ -102,7 +102,9 @@ class OpenXR(Runtime):
         trouble = REMOVED if self._removed(self._worn) else None
         if self._state != xr.SessionState.FOCUSED:
             trouble = trouble or UNFOCUSED
-        return Frame(self._to_session(due), head, eyes, presses, trouble, guessed)
+        if recentred := due >= self._recentre_time:
+            self._recentre_time = math.inf
+        return Frame(self._to_session(due), head, eyes, presses, trouble, guessed, recentred)
 
     def submit(self, pictures: Sequence[moderngl.Framebuffer]) -> None:
         if not self._running:
@@ -161,6 +163,9 @@ class OpenXR(Runtime):
                 elif event.type == xr.StructureType.EVENT_DATA_USER_PRESENCE_CHANGED_EXT:
                     presence = xr.EventDataUserPresenceChangedEXT.from_buffer(event)
                     self._worn = bool(presence.is_user_present)
+                elif event.type == xr.StructureType.EVENT_DATA_REFERENCE_SPACE_CHANGE_PENDING:
+                    change = xr.EventDataReferenceSpaceChangePending.from_buffer(event)
+                    self._recentre_time = change.change_time
                 elif event.type == xr.StructureType.EVENT_DATA_INSTANCE_LOSS_PENDING:
                     self._enter(xr.SessionState.LOSS_PENDING)
 

@@ -25,6 +25,12 @@ def turned(yaw: float, pitch: float = 0, position: Iterable[float] = (0, 0, 0)) 
     return pose_matrix(position, (cy * sp, sy * cp, -sy * sp, cy * cp))
 
 
+def inverse(pose: np.ndarray) -> np.ndarray:
+    undone = pose.T.copy()
+    undone[:3, 3], undone[3, :3] = -pose[:3, 3] @ pose[:3, :3], 0
+    return undone
+
+
 def yaw_of(pose: np.ndarray) -> float:
     return math.atan2(pose[0, 2], pose[2, 2])
 

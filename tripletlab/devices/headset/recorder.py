@@ -7,8 +7,8 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from tripletlab.devices.headset.board import meet_board
-from tripletlab.devices.headset.poses import to_directions, to_tangents, unit
-from tripletlab.devices.headset.spectacles import Spectacles
+from tripletlab.devices.headset.poses import to_directions, to_tangents
+from tripletlab.devices.headset.spectacles import LEFT, RIGHT, Spectacles
 from tripletlab.stimuli.lenses.lens import Lens
 from tripletlab.stimuli.lenses.scenes import load_scene
 from tripletlab.storage.streams import (
@@ -19,6 +19,7 @@ from tripletlab.storage.streams import (
 )
 
 NO_LENS = -1
+_BOTH = np.array([[LEFT], [RIGHT]])
 _HISTORY = 256
 """Frames kept for gaze samples that arrive late."""
 
@@ -95,9 +96,7 @@ class Recorder:
             true, meet = directions[rows], meet_board
             if index != NO_LENS:
                 lens, table = self._lenses[index]
-                seen = to_tangents(true)
-                left, right = (self._spectacles.look(table, seen, side) for side in (True, False))
-                true = unit(to_directions(left) + to_directions(right))
+                true = to_directions(self._spectacles.look(table, to_tangents(true), _BOTH)).sum(0)
                 meet = self._casters[lens.scene].cast
             points[rows] = meet(poses[rows, :3, 3], (poses[rows, :3, :3] @ true[..., None])[..., 0])
         return points

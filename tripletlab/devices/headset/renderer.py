@@ -8,9 +8,9 @@ import numpy as np
 from PIL import Image
 
 from tripletlab.devices.headset import shaders
-from tripletlab.devices.headset.poses import projection, to_directions, to_tangents
+from tripletlab.devices.headset.poses import inverse, projection, to_directions, to_tangents
 from tripletlab.devices.headset.runtime import Eye
-from tripletlab.devices.headset.spectacles import Spectacles
+from tripletlab.devices.headset.spectacles import LEFT, RIGHT, Spectacles
 from tripletlab.stimuli.lenses.lens import Lens, lattice
 from tripletlab.stimuli.lenses.mesh import Part
 from tripletlab.stimuli.lenses.scenes import load_scene
@@ -71,7 +71,7 @@ class Renderer:
         sampled.use()
         sampled.clear(*SKY)
         self.gl.enable_only(self.gl.DEPTH_TEST)
-        self._scene["transform"].write(_columns(projection(wide) @ np.linalg.inv(eye.pose)))
+        self._scene["transform"].write(_columns(projection(wide) @ inverse(eye.pose)))
         for triangles, texture in self._scenes[self.lenses[lens][0].scene]:
             texture.use()
             triangles.render()
@@ -117,7 +117,7 @@ class Renderer:
 
         All lenses share it, so that none is drawn sharper than another.
         """
-        key = tuple(np.round([*eye.field, *eye_to_head[2, :2], eye.is_left], 2).tolist())
+        key = (eye.is_left, *(round(100 * v) for v in (*eye.field, *eye_to_head[2, :2].tolist())))
         if key not in self._wide_fields:
             low, high = np.reshape(eye.field, (2, 2)).T
             own = low + (lattice(0.5, 0.5, 65).reshape(-1, 2) + 0.5) * (high - low)
@@ -126,7 +126,7 @@ class Renderer:
             radius = np.linalg.norm(seen / inner, axis=1, keepdims=True)
             seen = (seen / np.maximum(radius / 0.999, 1))[radius[:, 0] < 1.1]
             for _, table in self.lenses.values():
-                true = self.spectacles.look(table, seen, eye.is_left)
+                true = self.spectacles.look(table, seen, LEFT if eye.is_left else RIGHT)
                 own = np.vstack([own, to_tangents(to_directions(true) @ eye_to_head)])
             spare = _SPARE * (high - low)
             edges = np.column_stack([own.min(axis=0) - spare, own.max(axis=0) + spare])

@@ -38,6 +38,8 @@ class Frame:
     """Why the observer cannot see or answer, apart from tracking."""
     guessed: bool = False
     """Whether the head pose is the runtime's guess, as just after tracking is lost."""
+    recentred: bool = False
+    """Whether the runtime has just moved its origin, because the wearer asked it to."""
 
 
 class Runtime(ABC):

@@ -1,13 +1,14 @@
 """The spectacle frame, and each lens as a table of displacements across it."""
 
 import numpy as np
-from scipy.ndimage import map_coordinates
 
 from tripletlab.errors import InputError, check_number
 from tripletlab.stimuli.lenses.lens import Lens, lattice
 
 NODES = 257
 """A table has this many rows and columns. Displacements between them are linear."""
+LEFT, RIGHT = np.array([-1, 1]), np.array([1, 1])
+"""What turns each eye's directions into the right eye's."""
 _WIDEST = np.tan(np.radians(80))
 
 
@@ -53,11 +54,20 @@ class Spectacles:
         shifts[outside] += shifts[outside] - (lens.true_direction(inside) - inside)
         return np.nan_to_num(shifts).astype(np.float32)
 
-    def look(self, table: np.ndarray, seen: np.ndarray, is_left: bool) -> np.ndarray:
-        """The true tangents of (n, 2) seen ones, as they are drawn. NaN on the frame itself."""
-        mirror = np.array([-1 if is_left else 1, 1])
-        place = ((mirror * seen / self.inner + 1) * (len(table) - 1) / 2).T[::-1]
-        shift = [map_coordinates(table[..., i], place, order=1, mode="nearest") for i in (0, 1)]
+    def look(self, table: np.ndarray, seen: np.ndarray, mirror: np.ndarray) -> np.ndarray:
+        """The true tangents of (n, 2) seen ones, as they are drawn. NaN on the frame itself.
+
+        ``mirror`` is `LEFT` or `RIGHT`, or a stack of them shaped (eyes, 1, 2).
+        """
+        last = len(table) - 1
+        place = np.clip((mirror * seen / self.inner + 1) * last / 2, 0, last - 1e-6)
+        cell = place.astype(int)
+        x, y, along = cell[..., 0], cell[..., 1], place - cell
+        below, above = (
+            table[row, x] + along[..., :1] * (table[row, x + 1] - table[row, x])
+            for row in (y, y + 1)
+        )
+        true = seen + mirror * (below + along[..., 1:] * (above - below))
         inside = np.square(seen / self.inner).sum(axis=1, keepdims=True) <= 1
         beyond = np.square(seen / self.outer).sum(axis=1, keepdims=True) >= 1
-        return np.where(inside, seen + mirror * np.transpose(shift), np.where(beyond, seen, np.nan))
+        return np.where(inside, true, np.where(beyond, seen, np.nan))

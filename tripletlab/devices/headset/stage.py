@@ -14,7 +14,7 @@ from tripletlab.design.screen import Panel, Screen
 from tripletlab.devices.display import Input, Interrupted, Setup, Stage, Stopped
 from tripletlab.devices.headset import board
 from tripletlab.devices.headset.controls import BUTTONS, HANDS, RECENTRE, TRIGGERS
-from tripletlab.devices.headset.poses import turned, yaw_of
+from tripletlab.devices.headset.poses import inverse, turned, yaw_of
 from tripletlab.devices.headset.recorder import NO_LENS, GazeSource, Recorder
 from tripletlab.devices.headset.runtime import UNTRACKED, Frame, Runtime
 from tripletlab.devices.headset.view import View
@@ -29,7 +29,8 @@ _LONGEST_GUESS = 0.2
 _TURNING = 15.0
 """Degrees per second, over a quarter of a second, that count as moving the head."""
 _BATCH = 16
-"""Frames between two deliveries to the recorder."""
+"""Frames between two deliveries to the recorder. Poses, gaze and the mirror view each get frames
+of their own, so that no frame has more than one of these jobs."""
 _LOST = np.full((4, 4), np.nan)
 
 
@@ -49,7 +50,7 @@ class HeadsetStage(Stage):
         self._inputs: list[Input] = []
         self._frames: list[tuple[float, np.ndarray, int]] = []
         self._recent: deque[tuple[float, np.ndarray]] = deque()
-        self._time = self._tracked = self._mirrored = -math.inf
+        self._time = self._tracked = -math.inf
         self._count, self._recentre = 0, False
         self._trouble: str | None = None
         self._recorder: Recorder | None = None
@@ -72,7 +73,7 @@ class HeadsetStage(Stage):
                 "drawn, which can cause nausea. Lower Headset(resolution=) or simplify the scene.",
                 stacklevel=2,
             )
-        gaze_rate = self.gaze and (self.gaze.rate or self.frame_rate)
+        gaze_rate = (self.gaze.rate or self.frame_rate) if self.gaze else None
         self._recorder = Recorder(
             self._setup.record, renderer.spectacles, renderer.lenses, self.frame_rate, gaze_rate
         )
@@ -93,11 +94,11 @@ class HeadsetStage(Stage):
         self.runtime.submit(pictures)
         self._mirror(pictures)
         self._take_presses(frame, screen, pointed)
-        self._count += 1
         if self._count % _BATCH == 0:
             self._deliver_frames()
-        elif self._count % _BATCH == 1:  # on a frame of its own, to spread the work
+        elif self._count % _BATCH == 1:
             self._deliver_gaze()
+        self._count += 1
         if self._trouble and screen.trial:
             raise Interrupted(self._trouble)
         return self._time
@@ -151,6 +152,7 @@ class HeadsetStage(Stage):
     def _follow_head(self, frame: Frame, screen: Screen) -> np.ndarray | None:
         """The head's pose in the room. A page of text brings the room to the observer."""
         head, recorded = frame.head, _LOST
+        self._recentre |= frame.recentred
         if head is not None:
             if not frame.guessed:
                 self._tracked = self._time
@@ -159,7 +161,7 @@ class HeadsetStage(Stage):
                     self._recent.popleft()
             if self._to_room is None or self._recentre or self._strayed(head, screen):
                 seat = turned(yaw_of(head), position=head[:3, 3] - (0, EYE_HEIGHT, 0))
-                self._to_room, self._recentre = np.linalg.inv(seat), False
+                self._to_room, self._recentre = inverse(seat), False
             elif not frame.guessed:  # a jump of the room is no movement, so it leaves a gap
                 recorded = self._to_room @ head
             head = self._to_room @ head
@@ -180,7 +182,7 @@ class HeadsetStage(Stage):
         options = {panel.option for panel in screen.panels} - {None}
         if not options or self._to_room is None:
             return {}
-        if TRIGGERS[0] in self._keys.for_options(len(options)):
+        if self._keys.for_options(len(options)).keys() & TRIGGERS:
             return {}
         poses = {hand: self.runtime.pointer(hand) for hand in HANDS}
         pixels = {
@@ -208,8 +210,7 @@ class HeadsetStage(Stage):
     def _mirror(self, pictures: Sequence[Any]) -> None:
         self._window.tell(self._trouble or "Escape stops and saves. Home re-centres the room.")
         is_preview = len(pictures) == 1
-        if pictures and (is_preview or self._time - self._mirrored > 0.03):
-            self._mirrored = self._time
+        if pictures and (is_preview or self._count % 4 == 2):
             self._view.renderer.draw_mirror(pictures, self._window.size())
             self._window.flip()
 

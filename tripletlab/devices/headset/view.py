@@ -10,12 +10,12 @@ from PIL import Image, ImageDraw
 
 from tripletlab.design.screen import Screen
 from tripletlab.devices.headset import board
-from tripletlab.devices.headset.poses import projection
+from tripletlab.devices.headset.poses import inverse, projection
 from tripletlab.devices.headset.renderer import Picture, Renderer
 from tripletlab.devices.headset.runtime import Eye
 from tripletlab.devices.painting import ACCENT, Painter, Piece
 
-_KEPT_TEXTURES = 256
+_KEPT_TEXTURES = 160
 _CURSOR = 28  # pixels of the board
 
 
@@ -63,7 +63,7 @@ class View:
             else:
                 self.renderer.draw_lens(target, eye, head, lens, screen.opacity)
             if pictures:
-                transform = projection(eye.field) @ np.linalg.inv(eye.pose) @ board.TO_ROOM
+                transform = projection(eye.field) @ inverse(eye.pose) @ board.TO_ROOM
                 self.renderer.draw_pictures(target, transform, pictures)
         return targets
 

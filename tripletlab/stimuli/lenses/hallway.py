@@ -33,7 +33,7 @@ class Block(NamedTuple):
 
 def hallway() -> Scene:
     rng = np.random.default_rng(0)
-    faces = defaultdict(list)
+    faces: dict[str, list[tuple[np.ndarray, ...]]] = defaultdict(list)
     for block in _blocks(rng):
         faces[block.material] += _faces(block)
     textures = _textures(rng)

@@ -18,7 +18,8 @@ _SUN = np.array([0.3, 0.8, 0.52])
 
 def checkerboard() -> Scene:
     """A wall 2 m ahead, with checks of 25 cm."""
-    points = rectangle(np.array([-15, -15, -2.0]), *np.diag([30.0, 30, 0])[:2], step=5)
+    across, up, _ = 30 * np.eye(3)
+    points = rectangle(np.array([-15, -15, -2.0]), across, up, step=5)
     checks = np.kron([[235, 25], [25, 235]], np.ones((128, 128))).astype(np.uint8)
     raised = points + np.array([0, EYE_HEIGHT, 0])
     return (part(raised, np.ones(3), points[..., :2] / 0.5, Image.fromarray(checks)),)

@@ -26,7 +26,7 @@ class LensDesign:
     distance: float = 15.68
     """From where the rays meet in the eye to the back surface."""
     base_curve: float = 5.07
-    """The front surface's power in dioptres. Strong plus lenses get more, to keep the back concave."""
+    """The front surface's power in dioptres. Strong plus lenses get more, for a concave back."""
     tilt: float = 6.44
     """Degrees by which the lower edge leans towards the cheek."""
     centre: float = -1.22
