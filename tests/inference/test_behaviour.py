@@ -118,6 +118,12 @@ def test_opposite_answers_show_without_catch_trials(question):
         assert reversal(observed(12, 1, 400, question, noise).responses, None) is None
 
 
+@pytest.mark.parametrize("n", [4, 6, 8])
+def test_a_few_stimuli_in_many_dimensions_do_not_look_reversed(n):
+    for seed in range(15):
+        assert reversal(observed(n, n - 1, 600, noise=0, seed=seed).responses, None) is None
+
+
 def test_catch_trials_show_reversed_keys_in_a_short_session():
     recording = triplets([[0, 1, 2, 0]] * 8, kind="catch", correct=0.0)
     assert reversal(recording.responses, summarize_behaviour(recording)["catch"]) == "catch"

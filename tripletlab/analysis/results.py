@@ -48,7 +48,7 @@ def compute_results(recording: Recording, options: Options | None = None) -> Res
         options.estimator or options.dimension_method == "accuracy"
     ):
         raise InputError(
-            "The estimators and the accuracy test need comparisons. Leave them out for pair ratings."
+            "Estimators and the accuracy test need comparisons. Leave them out for ratings."
         )
     results = {"participant": recording.participant, **dict.fromkeys(_FROM_A_FIT)}
     results |= _fit(responses, options)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import ndtri
 
 from tripletlab.inference.behaviour import ALPHA
 from tripletlab.scaling.fitting import fit_scales
@@ -12,7 +12,7 @@ from tripletlab.scaling.responses import Responses
 from tripletlab.scaling.scoring import trial_accuracy
 from tripletlab.scaling.sufficiency import why_no_scale
 
-FEWEST_TRIALS = 20
+FEWEST_TRIALS, FEWEST_STIMULI = 20, 6
 _ABLE_ACCURACY = 0.65
 
 
@@ -65,15 +65,25 @@ def reversal(responses: Responses, catch: dict[str, Any] | None, seed: int = 0) 
         same, other = responses.ratings[identical], responses.ratings[~identical]
         enough = min(len(same), len(other)) >= 5
         return "identical" if enough and np.quantile(same, 0.25) > np.median(other) else None
+    enough = responses.n_stimuli >= FEWEST_STIMULI
+    return "fit" if enough and _opposite_fits_better(responses, seed) else None
+
+
+def _opposite_fits_better(responses: Responses, seed: int) -> bool:
+    """Whether a line or plane fits the opposite answers clearly better than a plane fits these."""
     question = responses.question
-    opposite = replace(
-        responses, question=replace(question, picks_farthest=not question.picks_farthest)
-    )
-    dimensions = 1 if responses.n_stimuli < 8 else 2
-    as_given, as_opposite = (
-        trial_accuracy(answers, fit_scales(answers, dimensions, seed=seed))[0]
-        for answers in (responses, opposite)
-    )
-    gain = as_opposite - as_given
-    error = max(gain.std(), 1e-9) / np.sqrt(len(gain))
-    return "fit" if ndtr(-gain.mean() / error) < ALPHA else None
+    backwards = replace(question, picks_farthest=not question.picks_farthest)
+    opposite = replace(responses, question=backwards)
+
+    def fitted(answers: Responses, dimensions: int) -> np.ndarray:
+        return trial_accuracy(answers, fit_scales(answers, dimensions, seed=seed))[0]
+
+    as_given = fitted(responses, 2)
+    # Between two planes, trials on the same stimuli share whatever neither fits, and count as one.
+    sets = len(np.unique(np.sort(responses.shown, axis=1), axis=0))
+    # With more options, a few nearly equidistant stimuli can favour the line by accident.
+    for dimensions, count in [(2, sets)] + [(1, len(responses))] * (len(question.options) == 2):
+        gain = fitted(opposite, dimensions) - as_given
+        if gain.mean() > -ndtri(ALPHA) * gain.std() / np.sqrt(count):
+            return True
+    return False

@@ -212,6 +212,7 @@ def _against(
 
 def _lines(others: Mapping[str, np.ndarray], count: int) -> dict[str, np.ndarray]:
     """Group the stimuli by their other parameters, if those take only a few values."""
+    others = {name: x for name, x in others.items() if np.isfinite(x).all()}
     keys = [", ".join(f"{name} {x[i]:g}" for name, x in others.items()) for i in range(count)]
     if not others or len(set(keys)) > min(MOST_SERIES, count - 1):
         return {}

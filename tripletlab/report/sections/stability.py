@@ -32,9 +32,9 @@ def stability_blocks(results: Results) -> list[Block]:
     )
     if (noise := stability["noise"]) and not results["violations"]:
         text += (
-            f" The observer lapsed on an estimated {noise['lapse']:.1%} of trials. The growth of the "
-            f"noise with distance is estimated at {noise['weber']:z.1f}, where 0 is none and 1 is "
-            "Weber's law."
+            f" The observer lapsed on an estimated {noise['lapse']:.1%} of trials. The growth of "
+            f"the noise with distance is estimated at {noise['weber']:z.1f}, where 0 is none and 1 "
+            "is Weber's law."
         )
     blocks.append(text)
     if stability["regions"]:
