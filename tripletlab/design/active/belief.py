@@ -11,11 +11,14 @@ from tripletlab.scaling.kernels.compiling import kernel
 from tripletlab.scaling.likelihood import Trials, log_likelihood, log_prior, prepare
 from tripletlab.scaling.responses import Responses
 
-FEWEST_AXES, MOST_AXES = 3, 12
-_DRAWS, _LEAPS, _ACCEPTANCE = 16, 8, 0.75
-_FIRST_VARIANCE, _OTHER_VARIANCE, _PRIOR_STIMULI = 4.0, 0.5, 2
-"""An axis's variance, in units of noise, is guessed with the weight of this many stimuli."""
-_MEMORY = 0.5
+FEWEST_AXES, MOST_AXES = 4, 12
+_DRAWS, _LEAPS, _ACCEPTANCE = 28, 8, 0.75
+_FIRST_VARIANCE, _OTHER_SHARE, _PRIOR_STIMULI = 2.0, 0.3, 4
+"""The first axis's variance in units of noise, and each other's as a share of the first's, are
+guessed with the weight of this many stimuli."""
+_FADE = 2
+"""That share has halved after this many comparisons a stimulus."""
+_MEMORY = 0.3
 """The share of the running averages that an update keeps."""
 _FOUND = 0.6
 """An axis is found when this share of its variance recurs from one update to the next."""
@@ -35,6 +38,7 @@ class Belief:
         """The posterior variance of each coordinate."""
         self.exponent = 1.0
         """1 for additive noise, 0 for Weber's law."""
+        self.lapse = 0.02
 
     @property
     def axis_variances(self) -> np.ndarray:
@@ -42,7 +46,7 @@ class Belief:
 
     @property
     def found(self) -> int:
-        """How many axes the answers support so far. At least one more is kept in play."""
+        """How many axes the answers support so far."""
         return max(1, int(np.cumprod(self._recurring > _FOUND).sum()))
 
     def update(self, responses: Responses, weights: np.ndarray | None = None) -> None:
@@ -63,15 +67,16 @@ class Belief:
         self._position = draws[-1]
 
     def _fit_axes(self) -> None:
-        """Keep one or two axes beyond those found."""
+        """Keep two or three axes beyond those found."""
         n, axes = self.scale.shape
-        if self.found == axes < MOST_AXES:
-            fresh = self._rng.normal(0, _OTHER_VARIANCE**0.5, n)
+        if axes < min(self.found + 2, MOST_AXES):
+            variance = self.axis_variances[-1] / 4
+            fresh = self._rng.normal(0, variance**0.5, n)
             self._position = np.column_stack([self._position, fresh])
             self.scale = np.column_stack([self.scale, np.zeros(n)])
-            self.scatter = np.column_stack([self.scatter, np.full(n, _OTHER_VARIANCE)])
+            self.scatter = np.column_stack([self.scatter, np.full(n, variance)])
             self._recurring = np.append(self._recurring, 0)
-        elif axes > max(FEWEST_AXES, self.found + 2):
+        elif axes > max(FEWEST_AXES, self.found + 3):
             self._position, self._recurring = self._position[:, :-1], self._recurring[:-1]
             self.scale, self.scatter = self.scale[:, :-1], self.scatter[:, :-1]
 
@@ -84,7 +89,9 @@ class Belief:
         each = np.bincount(responses.shown.ravel(), np.repeat(evidence, question.size), n)
         precisions = np.repeat(1 + 0.75 * each / question.size, axes)
         units = np.append(precisions, [6 + 0.15 * evidence.sum(), 2 + len(responses) / 100]) ** -0.5
-        guesses = _PRIOR_STIMULI * np.array([_FIRST_VARIANCE] + [_OTHER_VARIANCE] * (axes - 1))
+        # Wide spare axes let an early scale untangle itself. Later they would only blur it.
+        other = _OTHER_SHARE * self.axis_variances[0] * n / (n + evidence.sum() / _FADE)
+        guesses = _PRIOR_STIMULI * np.array([_FIRST_VARIANCE] + [other] * (axes - 1))
         chance = (
             rng.standard_normal((_DRAWS, len(theta))),
             rng.random((_DRAWS, 2)),
@@ -95,7 +102,16 @@ class Belief:
         self._step = _hamiltonian(theta, trials, guesses, units, self._step, *chance, draws)
         self._noise = theta[-2:]
         self.exponent += 0.2 * (draws[:, -2].mean() - self.exponent)
+        self.lapse += 0.2 * ((1 / (1 + np.exp(-draws[:, -1]))).mean() - self.lapse)
         return draws[:, :-2].reshape(_DRAWS, n, axes)
+
+
+def settle(responses: Responses, rng: np.random.Generator) -> Belief:
+    """The belief after a finished session. Its answers are faded in, to avoid a poor mode."""
+    belief = Belief(responses.n_stimuli, rng)
+    for weight in np.minimum(1, np.geomspace(0.02, 50, 6 * MOST_AXES)):
+        belief.update(responses, np.full(len(responses), weight))
+    return belief
 
 
 @kernel

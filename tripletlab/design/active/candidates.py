@@ -43,7 +43,7 @@ class Candidates:
         count = max(_PARENTS, effort // size)
         rows = self.draw(pool, count, rng)
         scores = score(rows)
-        for round_ in range(size):
+        for _ in range(size):
             parents = scores.argsort()[: -_PARENTS - 1 : -1][: 1 + 3 * (size < 6)]
             varied = rows[parents[np.arange(count) % len(parents)]]
             newcomers = pool[rng.integers(len(pool), size=count)]

@@ -19,13 +19,15 @@ from tripletlab.design.trial import Outcome, Trial
 from tripletlab.scaling.responses import Responses
 
 RANDOM, INFORMATIVE, EASY = "random", "active: informative", "active: easy"
-RANDOM_SHARE = 0.04
+RANDOM_SHARE = 0.02
 """Of the trials after the opening. They test the model where it believes it knows the answer."""
 EASY_CHANCE = 0.9
 _OPENING_SHOWINGS = 2
 _GROWTH = 40
 """The belief is updated whenever the trials have grown by one part in this many."""
-_EFFORT = 400
+_EFFORT = 700
+"""About how many candidates are rated for one trial."""
+_STRETCH = 50
 
 
 class Chooser:
@@ -98,10 +100,12 @@ class Chooser:
         since = self.shown - self._opening
         if since < 0:
             return RANDOM
-        stretch, place = divmod(since, 25)
-        easy = int((stretch + 1) * 25 * self._easy) - int(stretch * 25 * self._easy)
-        turn = np.random.default_rng([self._seed, stretch, 1]).permutation(25)[place]
-        return EASY if turn < easy else RANDOM if turn >= 25 * (1 - RANDOM_SHARE) else INFORMATIVE
+        stretch, place = divmod(since, _STRETCH)
+        easy = int((stretch + 1) * _STRETCH * self._easy) - int(stretch * _STRETCH * self._easy)
+        turn = np.random.default_rng([self._seed, stretch, 1]).permutation(_STRETCH)[place]
+        if turn < easy:
+            return EASY
+        return RANDOM if turn < easy + _STRETCH * RANDOM_SHARE else INFORMATIVE
 
     def _answered(self, count: int) -> np.ndarray:
         """Which of the first trials got an answer, the last of them counting as still open."""

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from tripletlab.design.active.belief import MOST_AXES, Belief
+from tripletlab.design.active.belief import Belief, settle
 from tripletlab.design.active.candidates import Candidates
 from tripletlab.design.observers import AdditiveObserver
 from tripletlab.design.tasks import Task
@@ -70,9 +70,7 @@ def template(prior: Prior, stimuli: Stimuli) -> np.ndarray:
     if isinstance(prior, np.ndarray):
         return prior
     if isinstance(prior, Responses):
-        belief = Belief(prior.n_stimuli, np.random.default_rng(0))
-        for weight in np.minimum(1, np.geomspace(0.02, 50, 6 * MOST_AXES)):
-            belief.update(prior, np.full(len(prior), weight))
+        belief = settle(prior, np.random.default_rng(0))
         rows = {label: row for row, label in enumerate(prior.labels)}
         return belief.scale[[rows[label] for label in stimuli.labels]]
     numeric = stimuli.parameters.select_dtypes("number").dropna(axis="columns")

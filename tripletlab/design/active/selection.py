@@ -31,7 +31,7 @@ class ActiveTrials(Selection):
     """
 
     def __init__(
-        self, n: int, *, easy: float = 0.08, prior: Any = None, precision: float | None = None
+        self, n: int, *, easy: float = 0.04, prior: Any = None, precision: float | None = None
     ) -> None:
         check_count("The number of trials", n, 1, MAX_TRIALS)
         check_number("easy", easy, 0, 0.9)

@@ -16,7 +16,7 @@ from tripletlab.scaling.questions import Question
 MOST_COORDINATES = 400
 """Beyond this the covariance covers some stimuli at a time, and holds the others still."""
 _EXPONENTS = (0.3, 1.0)
-_BLUR, _WEIGHT = 0.5, 0.25
+_BLUR, _WEIGHT = 0.1, 0.25
 
 
 class Uncertainty:

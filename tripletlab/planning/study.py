@@ -1,0 +1,214 @@
+"""`plan_study`, and the forecast it returns."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from tripletlab.analysis.parallel import spread
+from tripletlab.design.active import ActiveTrials
+from tripletlab.design.selection import MAX_TRIALS
+from tripletlab.design.tasks import Task
+from tripletlab.errors import InputError, StorageError, check_count, check_number, check_type
+from tripletlab.experiment import Experiment, load_script
+from tripletlab.planning.page import write_plan
+from tripletlab.planning.people import People, from_pilot
+from tripletlab.planning.simulation import SELECTIONS, Job, simulate
+from tripletlab.planning.timing import TimedTask, bare_plan, time_tasks
+from tripletlab.tables import write_table
+
+MAX_STIMULI, MAX_DIMENSION = 1000, 10
+_SHARES = np.geomspace(1 / 12, 1, 8)
+_FEWEST_TRIALS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    observers: str
+    """Who was simulated, in words."""
+    curves: pd.DataFrame
+    """A row for each task, selection and length of session."""
+    needs: pd.DataFrame
+    """A row for each task and selection, the quickest first: the ``trials`` and ``minutes`` that
+    reach both goals, or NaN if the longest session did not."""
+    error: float
+    chance: float
+    repeats: int
+
+    def __str__(self) -> str:
+        goal = (
+            f"a recovery error of {self.error:g} and the true dimension for {self.chance:.0%} of "
+            "observers"
+        )
+        best = self.needs.iloc[0]
+        if math.isnan(best.trials):
+            return (
+                f"No design reaches {goal} within {self.curves.minutes.max():.0f} minutes. "
+                "Allow more --minutes, or use fewer stimuli."
+            )
+        return (
+            f"The quickest way to {goal}: about {best.trials:,.0f} {best.selection} {best.task} "
+            f"trials, {best.minutes:.0f} minutes."
+        )
+
+
+def plan_study(
+    script: Experiment | str | PathLike[str] | None = None,
+    *,
+    stimuli: int | None = None,
+    dimension: int | None = None,
+    noise: float | None = None,
+    weber: bool = False,
+    lapse: float | None = None,
+    pilot: Any = None,
+    tasks: Sequence[str | Task] = (),
+    minutes: float | None = None,
+    seconds: float | None = None,
+    error: float = 0.03,
+    chance: float = 0.9,
+    repeats: int = 20,
+    seed: int = 0,
+    out: str | PathLike[str] | None = None,
+    jobs: int | None = None,
+    cluster: Any = None,
+) -> Forecast:
+    """Simulate sessions of several tasks and lengths, with random and with active trials.
+
+    The keywords are the flags of ``tripletlab plan``. ``out`` gets plan.html and plan.csv.
+    """
+    check_number("error", error, 1e-4, 0.9)
+    check_number("chance", chance, 0, 1)
+    check_count("repeats", repeats, 2, 10_000)
+    check_count("seed", seed, 0, 2**62)
+    if seconds is not None:
+        check_number("seconds", seconds, 0.1, 600)
+    experiment = load_script(script) if isinstance(script, str | PathLike) else script
+    if experiment is not None:
+        check_type("script", experiment, Experiment, "a script's path, or stimuli=30")
+        if stimuli is not None:
+            raise InputError("The script says how many stimuli there are. Leave out --stimuli.")
+        stimuli = len(experiment.stimuli)
+    people = _people(stimuli, dimension, noise, weber, lapse, pilot, seed)
+    plan = experiment.plan if experiment else bare_plan(len(people.centre))
+    timed = time_tasks(plan, [tasks] if isinstance(tasks, str | Task) else tasks, seconds)
+    own = plan.n_main if experiment else 0
+    lengths = _lengths(timed, people, minutes, own)
+    if out is not None:
+        _make_folder(Path(out))
+
+    easy = (plan.selection if isinstance(plan.selection, ActiveTrials) else ActiveTrials(1)).easy
+    work = [
+        Job(people, each.task, counts, easy, (seed, repeat))
+        for repeat in range(repeats)
+        for each, counts in zip(timed, lengths, strict=True)
+    ]
+    with threadpool_limits(1, "blas"):
+        done = list(spread(simulate, work, jobs=jobs, cluster=cluster, description="Simulating"))
+    curves = pd.concat(
+        [
+            _curves(each, lengths[k], np.array(done[k :: len(timed)]))
+            for k, each in enumerate(timed)
+        ],
+        ignore_index=True,
+    )
+    forecast = Forecast(str(people), curves, _needs(curves, error, chance), error, chance, repeats)
+    if out is not None:
+        write_table(curves, Path(out) / "plan.csv")
+        write_plan(Path(out) / "plan.html", forecast, {each.name: each.seconds for each in timed})
+    return forecast
+
+
+def _people(
+    stimuli: int | None,
+    dimension: int | None,
+    noise: float | None,
+    weber: bool,
+    lapse: float | None,
+    pilot: Any,
+    seed: int,
+) -> People:
+    if stimuli is not None:
+        check_count("The number of stimuli", stimuli, 4, MAX_STIMULI)
+    if dimension is not None:
+        check_count("dimension", dimension, 1, min(MAX_DIMENSION, (stimuli or MAX_STIMULI) - 2))
+    if pilot is not None:
+        if noise is not None or lapse is not None or weber:
+            raise InputError("The pilot tells the noise. Leave out --noise, --weber and --lapse.")
+        return from_pilot(pilot, stimuli, dimension, seed)
+    if stimuli is None:
+        raise InputError("Give a script, --stimuli or --pilot, as in: tripletlab plan --stimuli 30")
+    noise = (0.4 if weber else 0.5) if noise is None else noise
+    lapse = 0.02 if lapse is None else lapse
+    check_number("noise", noise, 0, 10)
+    check_number("lapse", lapse, 0, 0.5)
+    return People(np.zeros((stimuli, dimension or 2)), 1.0, noise, weber, lapse)
+
+
+def _lengths(
+    timed: Sequence[TimedTask], people: People, minutes: float | None, own: int
+) -> list[tuple[int, ...]]:
+    """The numbers of trials to try. Each task's longest session takes the same time."""
+    n, dimension = people.centre.shape
+    if minutes is None:
+        minutes = timed[0].minutes(max(own, round(4 * dimension * n * math.log2(n))))
+    check_number("minutes", minutes, 0, 100_000)
+    longest = [each.trials(minutes) for each in timed]
+    if min(longest) < _FEWEST_TRIALS or max(longest) > MAX_TRIALS:
+        raise InputError(
+            f"{minutes:,.0f} minutes hold {max(0, min(longest)):,} to {max(0, *longest):,} trials, "
+            f"but a plan needs {_FEWEST_TRIALS} to {MAX_TRIALS:,}. Set other --minutes."
+        )
+    return [tuple(np.unique(np.ceil(most * _SHARES).astype(int)).tolist()) for most in longest]
+
+
+def _make_folder(out: Path) -> None:
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise StorageError(f"Cannot make {out}: {error.strerror}. Choose another --out.") from error
+
+
+def _curves(timed: TimedTask, lengths: Sequence[int], done: np.ndarray) -> pd.DataFrame:
+    """Summarise (observers, selections, lengths, 2) over the observers."""
+    errors = np.maximum(done[..., 0], 1e-12)
+    low, high = np.quantile(errors, [0.1, 0.9], axis=0)
+    columns = {
+        "task": timed.name,
+        "selection": np.repeat(SELECTIONS, len(lengths)),
+        "trials": np.tile(lengths, len(SELECTIONS)),
+        "minutes": np.tile([timed.minutes(length) for length in lengths], len(SELECTIONS)),
+        "error": np.exp(np.log(errors).mean(axis=0)).ravel(),
+        "error_10th_percentile": low.ravel(),
+        "error_90th_percentile": high.ravel(),
+        "true_dimension": done[..., 1].mean(axis=0).ravel(),
+    }
+    return pd.DataFrame(columns)
+
+
+def _needs(curves: pd.DataFrame, error: float, chance: float) -> pd.DataFrame:
+    rows = []
+    for (task, selection), curve in curves.groupby(["task", "selection"], sort=False):
+        shortfalls = np.log(curve.error / error), chance - curve.true_dimension
+        trials = np.ceil(np.max([crossing(curve.trials, each) for each in shortfalls]))
+        rows.append((task, selection, trials, np.interp(trials, curve.trials, curve.minutes)))
+    needs = pd.DataFrame(rows, columns=["task", "selection", "trials", "minutes"])
+    return needs.sort_values("minutes", kind="stable", ignore_index=True)
+
+
+def crossing(trials: Any, shortfall: Any) -> float:
+    """The trials from which on the shortfall stays at or below 0; NaN if it never does."""
+    trials, shortfall = np.asarray(trials, float), np.asarray(shortfall, float)
+    short = np.flatnonzero(shortfall > 0)
+    if not len(short):
+        return float(trials[0])
+    last = short[-1]
+    if last == len(trials) - 1:
+        return math.nan
+    share = shortfall[last] / (shortfall[last] - shortfall[last + 1])
+    return float(trials[last] ** (1 - share) * trials[last + 1] ** share)

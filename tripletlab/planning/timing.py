@@ -1,0 +1,92 @@
+"""The tasks that a plan compares, and how long their sessions take."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from tripletlab.design import tasks
+from tripletlab.design.keys import Keys
+from tripletlab.design.plan import Plan
+from tripletlab.design.presentations import Simultaneous
+from tripletlab.design.protocol import Protocol
+from tripletlab.design.sampling import RandomTrials
+from tripletlab.design.tasks import Task
+from tripletlab.errors import InputError
+from tripletlab.stimuli.collection import Stimuli
+from tripletlab.storage.importing.coding import question_of
+
+USUAL_TASKS = (tasks.Triplet(), tasks.OddOneOut(), tasks.Rank())
+_BY_NAME = {
+    "triplet": tasks.Triplet(),
+    "triad": tasks.Triad(),
+    "odd-one-out": tasks.OddOneOut(),
+    "most-central": tasks.MostCentral(),
+    "quadruplet": tasks.Quadruplet(),
+}
+
+
+@dataclass(frozen=True)
+class TimedTask:
+    task: Task
+    seconds: float
+    """Of one trial."""
+    overhead: float
+    """Seconds of instructions, practice, catch trials and breaks."""
+
+    @property
+    def name(self) -> str:
+        return _name(self.task)
+
+    def minutes(self, trials: int) -> float:
+        return (self.overhead + self.seconds * trials) / 60
+
+    def trials(self, minutes: float) -> int:
+        return round((60 * minutes - self.overhead) / self.seconds)
+
+
+def bare_plan(n_stimuli: int) -> Plan:
+    """A script with nothing but defaults."""
+    stimuli = Stimuli.from_words(map(str, range(n_stimuli)))
+    return Plan(stimuli, tasks.Triplet(), RandomTrials(1), Simultaneous(), Protocol(), Keys())
+
+
+def time_tasks(plan: Plan, wanted: Sequence[str | Task], seconds: float | None) -> list[TimedTask]:
+    """The tasks wanted or, by default, the plan's own and the usual ones that its stimuli allow.
+
+    ``seconds`` replaces the guess for a trial of the first task; the others keep their proportion.
+    """
+    usual = [task for task in USUAL_TASKS if task.question.size <= len(plan.stimuli)]
+    chosen = [_task(task) for task in wanted] or [plan.task, *usual]
+    if not all(task.question.picks for task in chosen):
+        raise InputError("Only comparison tasks can be planned. Name some with --task.")
+    distinct = {_name(task): task for task in chosen[::-1]}
+    chosen = [distinct[name] for name in dict.fromkeys(map(_name, chosen))]
+    guesses = [_seconds_a_trial(plan, task) for task in chosen]
+    pace = seconds / guesses[0] if seconds else 1
+    overhead = plan.duration() - plan.n_main * _seconds_a_trial(plan, plan.task)
+    return [TimedTask(task, pace * s, overhead) for task, s in zip(chosen, guesses, strict=True)]
+
+
+def _name(task: Task) -> str:
+    if isinstance(task, tasks.Triad):
+        return "triad"
+    return "ordered " * getattr(task, "ordered", False) + task.question.name
+
+
+def _task(task: str | Task) -> Task:
+    if isinstance(task, Task):
+        return task
+    name = task.lower()
+    question = question_of(name)
+    if not question.picks:
+        return tasks.PairRating()
+    if name in _BY_NAME:
+        return _BY_NAME[name]
+    if question.ranked:
+        return tasks.Rank(show=len(question.pairs), rank=question.picks)
+    return tasks.Choose(show=len(question.pairs), choose=question.picks)
+
+
+def _seconds_a_trial(plan: Plan, task: Task) -> float:
+    protocol = replace(plan.protocol, practice=(), catch=0, blocks=1)
+    bare = replace(plan, task=task, protocol=protocol, keys=Keys(), selection=RandomTrials(1))
+    return replace(bare, selection=RandomTrials(2)).duration() - bare.duration()
