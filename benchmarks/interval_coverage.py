@@ -1,10 +1,11 @@
 """How often the intervals of `estimate_stability` hold the true scale of a simulated observer.
 
-    python benchmarks/interval_coverage.py [--tasks triplet] [--dimensions 1 2] [--runs 50] [--active]
+    python benchmarks/interval_coverage.py [--tasks triplet] [--runs 50] [--active]
 
 Each run has a fresh true scale and 2 d n log2(n) trials, times --more. The truth is aligned to the
 estimated scale by a similarity transform. A cell gives the percentages of coordinates inside the
-50% and the 90% intervals, over the runs whose chains mixed.
+50% and the 90% intervals. --unmixed declares all chains unmixed, to measure the bootstrap that then
+takes over.
 """
 
 import argparse
@@ -14,16 +15,17 @@ import zlib
 
 import numpy as np
 
+from tripletlab.design.active import ActiveTrials, simulate_responses
 from tripletlab.design.observers import AdditiveObserver, WeberObserver
+from tripletlab.design.tasks import OddOneOut, PairRating, Rank, Triplet
 from tripletlab.inference.alignment import procrustes
-from tripletlab.inference.stability import estimate_stability
-from tripletlab.scaling import questions
+from tripletlab.inference.stability import chains, convergence, estimate_stability
 
 TASKS = {
-    "triplet": questions.TRIPLET,
-    "odd-one-out": questions.ODD_ONE_OUT,
-    "8-rank-2": questions.from_reference(8, 2),
-    "rating": questions.PAIR_RATING,
+    "triplet": Triplet(),
+    "odd-one-out": OddOneOut(),
+    "8-rank-2": Rank(),
+    "rating": PairRating(),
 }
 OBSERVERS = {
     "careful": (AdditiveObserver, 0.25, 0.0),
@@ -51,29 +53,28 @@ def true_scale(shape, n, d, rng):
 
 def simulate(options, task, d, name, run):
     rng = np.random.default_rng([options.seed, zlib.crc32(f"{task}{name}".encode()), d, run])
-    n, question, (kind, noise, lapse) = options.stimuli, TASKS[task], OBSERVERS[name]
+    n, question, (kind, noise, lapse) = options.stimuli, TASKS[task].question, OBSERVERS[name]
     observer = kind(true_scale(options.shape, n, d, rng), noise, lapse, seed=rng.integers(2**32))
     trials = round(options.more * 2 * d * n * np.log2(n))
     if options.active:
-        from tripletlab.design.active import ActiveTrials, simulate_responses
-
         seed = int(rng.integers(2**32))
-        return observer, simulate_responses(ActiveTrials(trials), question, observer, seed=seed)
+        return observer, simulate_responses(ActiveTrials(trials), TASKS[task], observer, seed=seed)
     shown = rng.random((trials, n)).argsort(axis=1)[:, : question.size]
     return observer, observer.respond(question, shown)
 
 
 def coverage(options, task, d, name):
-    """For each run that mixed, the shares inside the 50% and the 90% intervals."""
-    shares = []
+    """For each run, the shares inside the two intervals; and how many runs did not mix."""
+    shares, unmixed = [], 0
     for run in range(options.runs):
         observer, responses = simulate(options, task, d, name, run)
         result = estimate_stability(responses, d, options.method, run, progress=False)
+        unmixed += bool(result.notes)
         if result.converged:
             truth = procrustes(observer.scale, result.scale)
             ends = result.intervals(0.5), result.intervals(0.9)
             shares.append([np.mean((low <= truth) & (truth <= high)) for low, high in ends])
-    return 100 * np.reshape(shares, (-1, 2))
+    return 100 * np.reshape(shares, (-1, 2)), unmixed
 
 
 def parse(arguments=None):
@@ -85,27 +86,32 @@ def parse(arguments=None):
     parser.add_argument("--stimuli", type=int, default=15)
     parser.add_argument("--more", type=float, default=1)
     parser.add_argument("--active", action="store_true")
+    parser.add_argument("--unmixed", action="store_true")
     parser.add_argument("--method", default="posterior")
-    parser.add_argument("--runs", type=int, default=4)
+    parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--seed", type=int, default=0)
     return parser.parse_args(arguments)
 
 
 def main():
     options = parse()
-    warnings.filterwarnings("ignore", "There are no intervals")
+    warnings.filterwarnings("ignore", ".*did not mix")
+    if options.unmixed:
+        convergence.MAX_R_HAT = chains.MAX_DOUBLINGS = 0
     columns = ["Task", "d", *options.observers, "All", "Cell s.e.", "Not mixed", "CPU s a run"]
     print("| " + " | ".join(columns) + " |\n" + "|---" * len(columns) + "|")
     for task in options.tasks:
         for d in options.dimensions:
             began = time.process_time()
-            cells = [coverage(options, task, d, name) for name in options.observers]
+            cells, unmixed = zip(
+                *(coverage(options, task, d, o) for o in options.observers), strict=True
+            )
             runs, pooled = options.runs * len(cells), np.concatenate(cells)
             means = [shares.mean(axis=0) for shares in [*cells, pooled]]
             means.append(pooled.std(axis=0) / np.sqrt(options.runs))
             row = [task, d, *(f"{inner:.0f} / {outer:.0f}" for inner, outer in means)]
             row += [
-                f"{runs - len(pooled)} of {runs}",
+                f"{sum(unmixed)} of {runs}",
                 f"{(time.process_time() - began) / runs:.2f}",
             ]
             print("| " + " | ".join(map(str, row)) + " |", flush=True)

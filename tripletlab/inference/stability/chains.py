@@ -7,18 +7,21 @@ import numpy as np
 from tqdm import tqdm
 
 from tripletlab.inference.stability.convergence import Convergence, diagnose
-from tripletlab.inference.stability.nuts import Run, sample_chain
+from tripletlab.inference.stability.nuts import Jumps, Run, sample_chain
 from tripletlab.scaling.kernels.compiling import in_threads
 
 CHAINS = 4
+MAX_DOUBLINGS = 4
 
 _WARM_UP = (10, 15, 25, 50)  # draws between updates of the covariance
 _FINAL_TUNING = 20
+_ACCEPTANCE = 0.8
 _MAX_DEPTH = 7
+_MAX_JUMPS = 16
 _MAX_DENSE = 64  # values in a position up to which a full covariance pays
 _GOOD_R_HAT, _GOOD_ESS = 1.02, 400
 _PATIENT_DOUBLINGS = 2  # after these, chains that merely pass the check are good enough
-_MAX_DOUBLINGS = 6
+_HOPELESS_R_HAT = 1.3  # and chains this far apart sit in different modes, where they will stay
 _PIECE = 2_000_000  # values times draws in one call of the kernel, which Ctrl-C cannot interrupt
 
 
@@ -32,31 +35,30 @@ class Chains:
         widths: np.ndarray,
         shape: tuple[int, ...],
         rng: np.random.Generator,
+        floats: bool = True,
     ) -> None:
         """``widths`` guesses each value's standard deviation; ``shape`` is that of the scale."""
         self.model, self.positions = model, np.array(starts, float, order="C")
         self.root, self.step_size = np.array(widths, float)[None], 0.2
-        self.jumping = shape[0] if shape[1] == 1 else 0
+        self.jumps = Jumps(min(shape[0], _MAX_JUMPS) if shape[1] == 1 else 0, shape[0], floats)
         self.rngs = rng.spawn(len(starts))
-        self.divergences = self.evaluations = 0
+        self.divergences = 0
 
     def advance(self, draws: int, thin: int = 1, tune: bool = False) -> Run:
         """Move every chain on. The arrays of the result begin with (chains, draws)."""
         count, size = self.positions.shape
-        run = Run(*np.empty((2, count, draws, size)), *np.empty((2, count, draws)))
+        run = Run.empty(count, draws, size=size)
+        settings = (self.root, self.step_size, _ACCEPTANCE * tune, _MAX_DEPTH, self.jumps, thin)
 
-        def one(chain: int) -> tuple[int, int]:
-            return sample_chain(
-                *(self.model, self.positions[chain], self.root, self.step_size, tune, _MAX_DEPTH),
-                *(self.jumping, thin, self.rngs[chain], Run(*(values[chain] for values in run))),
-            )
+        def one(chain: int) -> int:
+            own = Run(*(values[chain] for values in run))
+            return sample_chain(self.model, self.positions[chain], *settings, self.rngs[chain], own)
 
-        divergences, evaluations = np.sum(in_threads(one, range(count)), axis=0)
-        self.evaluations += int(evaluations)
+        divergences = sum(in_threads(one, range(count)))
         if tune:
             self.step_size = float(np.median(run.step_sizes[:, draws // 2 :]))
         else:
-            self.divergences += int(divergences)
+            self.divergences += divergences
         return run
 
     def adapt(self, run: Run) -> None:
@@ -107,8 +109,8 @@ def sample_until_mixed(
 ) -> tuple[np.ndarray, Convergence]:
     """At least ``draws`` positions, chain after chain, and how well their scales have mixed.
 
-    ``to_samples`` turns positions, (draws, size), into scales in one frame. The run is doubled
-    for as long as the check asks for it, and thinned once it is four times as long as asked.
+    ``to_samples`` turns positions, (draws, size), into scales in one frame. If the check asks for
+    it, the run is doubled, up to `MAX_DOUBLINGS` times, and thinned to four times ``draws``.
     """
     count, size = chains.positions.shape
     length, thin = -(-draws // count), 1
@@ -124,12 +126,12 @@ def sample_until_mixed(
 
         chains.warm_up()
         kept = extend(length, thin)
-        for doubling in range(_MAX_DOUBLINGS + 1):
+        for doubling in range(MAX_DOUBLINGS + 1):
             samples = to_samples(kept.reshape(-1, size))
             found = diagnose(samples.reshape(count, kept.shape[1], -1), chains.divergences)
             good = found.r_hat <= _GOOD_R_HAT and found.ess >= _GOOD_ESS
-            enough = found.converged and doubling >= _PATIENT_DOUBLINGS
-            if good or enough or doubling == _MAX_DOUBLINGS:
+            settled = found.converged or found.r_hat > _HOPELESS_R_HAT
+            if good or (settled and doubling >= _PATIENT_DOUBLINGS) or doubling == MAX_DOUBLINGS:
                 break
             if kept.shape[1] >= 4 * length:
                 kept, thin = kept[:, 1::2], 2 * thin

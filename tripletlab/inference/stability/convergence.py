@@ -27,6 +27,9 @@ class Convergence:
     def converged(self) -> bool:
         return self.r_hat <= MAX_R_HAT and self.ess >= MIN_ESS
 
+    def __str__(self) -> str:
+        return f"largest R-hat {self.r_hat:.2f}, smallest effective sample size {self.ess:,.0f}"
+
 
 def diagnose(draws: np.ndarray, divergences: int = 0) -> Convergence:
     """The largest R-hat and the smallest effective sample size of any quantity."""

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,25 +11,30 @@ from scipy.special import expit
 from tripletlab.errors import InputError, check_choice, check_count, check_number
 from tripletlab.inference import alignment as align
 from tripletlab.inference.orientation import orient
-from tripletlab.inference.stability.bootstrap import bootstrap_scales, point_estimate
+from tripletlab.inference.stability.bootstrap import Fitter, in_batches
 from tripletlab.inference.stability.chains import sample_until_mixed
 from tripletlab.inference.stability.convergence import Convergence
-from tripletlab.inference.stability.posterior import choice_chains
+from tripletlab.inference.stability.posterior import choice_chains, reweighted_modes
 from tripletlab.inference.stability.rating_model import rating_chains
 from tripletlab.inference.stability.result import Stability
-from tripletlab.inference.stability.wiggle import given_scale, neighbour_widths, wiggle_chains
+from tripletlab.inference.stability.wiggle import (
+    MAX_STIMULI,
+    given_scale,
+    neighbour_widths,
+    wiggle_chains,
+)
 from tripletlab.scaling.inputs import as_responses
-from tripletlab.scaling.responses import Responses
 from tripletlab.scaling.sufficiency import require_scale
 
 METHODS = ("posterior", "wiggle", "bootstrap")
 MAX_COORDINATES = 20_000
 _MAX_VALUES = 50_000_000  # draws times coordinates
 _MEAN_DRAWS = 500  # enough to find the frame that all samples are then aligned to
+_DRAWS = {"posterior": 1000, "wiggle": 4000, "bootstrap": 512}
 _OPTIONS = {
     "posterior": (),
-    "wiggle": ("scale", "neighbours", "width"),
-    "bootstrap": ("alignment", "anchors"),
+    "wiggle": ("estimator", "scale", "neighbours", "width"),
+    "bootstrap": ("estimator", "alignment", "anchors"),
 }
 
 
@@ -38,7 +44,8 @@ def estimate_stability(
     method: str = "posterior",
     random_state: int | np.random.Generator | None = None,
     *,
-    draws: int = 1000,
+    draws: int | None = None,
+    estimator: Any = None,
     scale: Any = None,
     neighbours: int | None = None,
     width: float | None = None,
@@ -48,34 +55,32 @@ def estimate_stability(
 ) -> Stability:
     """A scale and samples that show how firmly the answers determine it.
 
-    ``n_components`` is 1 unless given, or that of ``scale``. There are at least ``draws`` samples;
-    chains run for longer if they need to.
+    ``n_components`` is 1 unless given, or that of ``scale`` or ``estimator``. There are at least
+    ``draws`` samples; chains run for longer if they need to.
 
     ``method="posterior"`` samples the scale together with the observer's noise. Its intervals are
-    the ones whose coverage is validated.
+    the ones whose coverage is validated. Should its chains not mix, it warns and bootstraps the
+    same model instead.
 
-    ``method="wiggle"`` is the published model around a ``scale``, an array or a fitted estimator
-    (by default the soft ordinal embedding). Its prior is half as wide as the distance to the
-    ``neighbours``-th nearest stimulus (by default d + 1), or has a fixed ``width``.
+    ``method="wiggle"`` is the published model around the fit of an ``estimator`` (by default SOE),
+    or around a given ``scale``, which keeps its units. Its prior is half as wide as the distance to
+    the ``neighbours``-th nearest stimulus (by default d + 1), or has a fixed ``width``.
 
-    ``method="bootstrap"`` refits resampled trials. ``alignment`` is ``"procrustes"`` or ``"0-1"``,
-    the latter with the indices of d + 1 ``anchors`` (by default, stimuli that lie far apart).
+    ``method="bootstrap"`` refits the ``estimator`` to resampled trials. ``alignment`` is
+    ``"procrustes"`` or ``"0-1"``, the latter with the indices of d + 1 ``anchors`` (by default,
+    stimuli that lie far apart).
     """
     check_choice("method", method, METHODS)
     options = {"scale": scale, "neighbours": neighbours, "width": width}
-    options |= {"alignment": alignment, "anchors": anchors}
+    options |= {"estimator": estimator, "alignment": alignment, "anchors": anchors}
     for name, value in options.items():
         if value is not None and name not in _OPTIONS[method]:
             owner = next(other for other in METHODS if name in _OPTIONS[other])
             raise InputError(f"{name} belongs to method={owner!r}, but the method is {method!r}.")
 
     responses = as_responses(data)
-    if scale is not None:
-        scale = given_scale(scale, responses)
-        if n_components not in (None, scale.shape[1]):
-            raise InputError(f"n_components is {n_components!r}, but scale is {scale.shape[1]}-D.")
-        n_components = scale.shape[1]
-    d = 1 if n_components is None else n_components
+    scale = None if scale is None else given_scale(scale, responses)
+    d = _dimension(n_components, scale, estimator)
     check_count("n_components", d, 1, max(responses.n_stimuli - 1, 1))
     if responses.n_stimuli * d > MAX_COORDINATES:
         raise InputError(
@@ -83,73 +88,97 @@ def estimate_stability(
             "coordinates that can be sampled together. Use stimulus_variability(scale, data)."
         )
     require_scale(responses, d)
-    check_count("draws", draws, 100, _MAX_VALUES // (responses.n_stimuli * d))
+    most = _MAX_VALUES // (responses.n_stimuli * d)
+    draws = min(_DRAWS[method], most) if draws is None else draws
+    check_count("draws", draws, 100, most)
 
     rng = np.random.default_rng(random_state)
+    fitter = Fitter(responses, d, estimator, rng)
     if method == "posterior":
-        found = _posterior(responses, d, draws, rng, progress)
+        found = _posterior(fitter, draws, progress)
     elif method == "wiggle":
-        scale = _default_scale(responses, d, rng) if scale is None else scale
-        found = _wiggle(responses, scale, neighbours, width, draws, rng, progress)
+        found = _wiggle(fitter, scale, neighbours, width, draws, progress)
     else:
-        found = _bootstrap(responses, d, alignment, anchors, draws, rng, progress)
-    result = Stability(method, labels=responses.labels, parameters=responses.parameters, **found)
+        found = _bootstrap(fitter, alignment, anchors, draws, progress)
+    found = {"method": method, **found}
+    result = Stability(labels=responses.labels, parameters=responses.parameters, **found)
     for note in result.notes:
         warnings.warn(note, stacklevel=2)
     return result
 
 
-def _default_scale(responses: Responses, d: int, rng: np.random.Generator) -> np.ndarray:
-    return orient(align.standardize(point_estimate(responses, d, rng)), responses.parameters)
+def _dimension(n_components: int | None, scale: np.ndarray | None, estimator: Any) -> int:
+    if estimator is None and scale is None:
+        return 1 if n_components is None else n_components
+    if estimator is not None and (scale is not None or not hasattr(estimator, "get_params")):
+        raise InputError("Give either a scale or an estimator such as STE(n_components=2).")
+    theirs = getattr(estimator, "n_components", 1) if scale is None else scale.shape[1]
+    if n_components not in (None, theirs):
+        raise InputError(f"n_components is {n_components!r}, but the scale has {theirs}.")
+    return theirs
 
 
 def _sampled(samples: np.ndarray, found: Convergence) -> str:
-    return (
-        f"{len(samples):,} draws from {found.chains} chains of the No-U-Turn sampler (largest "
-        f"R-hat {found.r_hat:.2f}, smallest effective sample size {found.ess:,.0f})"
-    )
+    return f"{len(samples):,} draws from {found.chains} chains of the No-U-Turn sampler ({found})"
 
 
-def _posterior(
-    responses: Responses, d: int, draws: int, rng: np.random.Generator, progress: bool
-) -> dict[str, Any]:
-    n = responses.n_stimuli
+def _posterior(fitter: Fitter, draws: int, progress: bool) -> dict[str, Any]:
+    responses, d, rng = fitter.responses, fitter.n_components, fitter.rng
 
-    def in_one_frame(positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        scales = positions[:, : n * d].reshape(-1, n, d)
+    def as_scales(positions: np.ndarray) -> np.ndarray:
+        return positions[:, : responses.n_stimuli * d].reshape(len(positions), -1, d)
+
+    def in_one_frame(scales: np.ndarray) -> dict[str, Any]:
         mean, _ = align.generalized_procrustes(scales[:: -(-len(scales) // _MEAN_DRAWS)])
         scale = orient(mean, responses.parameters)
-        return scale, align.procrustes(scales, scale)
+        return {"scale": scale, "samples": align.procrustes(scales, scale)}
 
     chains = (choice_chains if responses.ratings is None else rating_chains)(responses, d, rng)
-    positions, found = sample_until_mixed(chains, draws, lambda p: in_one_frame(p)[1], progress)
-    scale, samples = in_one_frame(positions)
-    exponent, logit = np.median(positions[:, -2:], axis=0)
-    return {
-        "scale": scale,
-        "samples": samples,
-        "convergence": found,
-        "noise": {"weber": float(1 - exponent), "lapse": float(expit(logit))},
-        "description": (
-            "The scale is the Procrustes mean of its posterior under a Thurstonian observer whose "
-            "noise, its growth with distance, and lapse rate were estimated along with it. "
-            f"Intervals come from {_sampled(samples, found)}, each aligned to the scale."
-        ),
+    positions, found = sample_until_mixed(
+        chains, draws, lambda positions: in_one_frame(as_scales(positions))["samples"], progress
+    )
+    model = (
+        "a Thurstonian observer whose noise, its growth with distance, and lapse rate were "
+        "estimated along with the scale"
+    )
+    if found.converged:
+        exponent, logit = np.median(positions[:, -2:], axis=0)
+        return in_one_frame(as_scales(positions)) | {
+            "convergence": found,
+            "noise": {"weber": float(1 - exponent), "lapse": float(expit(logit))},
+            "description": f"The scale is the Procrustes mean of its posterior under {model}. "
+            f"Intervals come from {_sampled(positions, found)}, each aligned to the scale.",
+        }
+
+    if responses.ratings is not None:
+        return _bootstrap(fitter, None, None, draws, progress) | {"abandoned": found}
+    fit = partial(reweighted_modes, responses, d, as_scales(positions).std(), rng=rng)
+    return in_one_frame(in_batches(fit, draws, progress)) | {
+        "method": "bootstrap",
+        "abandoned": found,
+        "description": f"The scale is the Procrustes mean of {draws:,} fits to randomly weighted "
+        f"trials, under {model}. Intervals come from those fits, each aligned to the scale.",
     }
 
 
 def _wiggle(
-    responses: Responses,
-    scale: np.ndarray,
+    fitter: Fitter,
+    scale: np.ndarray | None,
     neighbours: int | None,
     width: float | None,
     draws: int,
-    rng: np.random.Generator,
     progress: bool,
 ) -> dict[str, Any]:
-    n, d = scale.shape
+    responses, n, d = fitter.responses, fitter.responses.n_stimuli, fitter.n_components
     if responses.ratings is not None:
         raise InputError("The wiggle model needs comparisons. For ratings, use the default method.")
+    if n > MAX_STIMULI:
+        raise InputError(
+            f"The wiggle model takes up to {MAX_STIMULI:,} stimuli, but there are {n:,}. "
+            "Use stimulus_variability(scale, data)."
+        )
+    source = f"fitted by {fitter.name}" if scale is None else "given"
+    scale = fitter.scale() if scale is None else scale
     if width is None:
         neighbours = min(d + 1, n - 1) if neighbours is None else neighbours
         check_count("neighbours", neighbours, 1, n - 1)
@@ -161,47 +190,48 @@ def _wiggle(
     else:
         raise InputError("Give the prior either neighbours or a width, not both.")
 
-    def as_scales(positions: np.ndarray) -> np.ndarray:
-        return np.ascontiguousarray(positions.reshape(-1, d, n).mT)
+    centre, size = scale.mean(axis=0), np.sqrt(scale.var(axis=0).mean())
 
-    chains = wiggle_chains(responses, scale, widths, rng)
+    def as_scales(positions: np.ndarray) -> np.ndarray:
+        return positions.reshape(-1, n, d) * size + centre
+
+    chains = wiggle_chains(responses, align.standardize(scale), widths / size, fitter.rng)
     positions, found = sample_until_mixed(chains, draws, as_scales, progress)
     return {
         "scale": scale,
         "samples": as_scales(positions),
         "convergence": found,
         "description": (
-            "Intervals come from the wiggle model (CKL likelihood, and a Student t prior around the "
-            f"scale with a width of {prior}), by {_sampled(positions, found)}."
+            f"The scale was {source}. Intervals come from the wiggle model (CKL likelihood, and a "
+            f"Student t prior around the scale with a width of {prior}), by "
+            f"{_sampled(positions, found)}."
         ),
     }
 
 
 def _bootstrap(
-    responses: Responses,
-    d: int,
-    alignment: str | None,
-    anchors: Sequence[int] | None,
-    draws: int,
-    rng: np.random.Generator,
-    progress: bool,
+    fitter: Fitter, alignment: str | None, anchors: Sequence[int] | None, draws: int, progress: bool
 ) -> dict[str, Any]:
     check_choice("alignment", alignment, ("procrustes", "0-1", None))
-    scale = _default_scale(responses, d, rng)
+    scale, labels = fitter.scale(), fitter.responses.labels
     if alignment == "0-1":
         anchors = align.choose_anchors(scale) if anchors is None else anchors
         scale = align.zero_one(scale, anchors)
-        samples = align.zero_one(bootstrap_scales(responses, scale, draws, rng, progress), anchors)
-        how = f"with {responses.labels[anchors[0]]} at 0 and {responses.labels[anchors[1]]} at 1"
+        samples = align.zero_one(fitter.bootstrap(scale, draws, progress), anchors)
+        how = f"with {labels[anchors[0]]} at 0 and {labels[anchors[1]]} at 1"
     elif anchors is None:
-        scales = bootstrap_scales(responses, scale, draws, rng, progress)
+        scales = fitter.bootstrap(scale, draws, progress)
         mean, _ = align.generalized_procrustes(scales)
         samples = align.procrustes(scales, align.standardize(align.procrustes(mean, scale)))
         how = "by generalized Procrustes analysis"
     else:
         raise InputError('anchors are for alignment="0-1".')
     return {
+        "method": "bootstrap",
         "scale": scale,
         "samples": samples,
-        "description": f"Intervals come from {draws:,} scales of resampled trials, aligned {how}.",
+        "description": (
+            f"The scale was fitted by {fitter.name}. Intervals come from {draws:,} refits to "
+            f"resampled trials, aligned {how}."
+        ),
     }

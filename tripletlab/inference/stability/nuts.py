@@ -16,8 +16,16 @@ from numba.extending import overload
 
 from tripletlab.scaling.kernels.compiling import kernel, part
 
-_TARGET_ACCEPTANCE = 0.8
 _DIVERGENCE = 1000.0  # a loss of energy that shows the integrator has left the posterior
+
+
+class Jumps(NamedTuple):
+    """Metropolis moves between trajectories, for 1-D: there stimuli cannot glide around others."""
+
+    tries: int
+    n_stimuli: int
+    floats: bool
+    """Whether shifting the whole scale is of no consequence, so that moves can keep it centred."""
 
 
 class Run(NamedTuple):
@@ -27,6 +35,10 @@ class Run(NamedTuple):
     gradients: np.ndarray
     log_densities: np.ndarray
     step_sizes: np.ndarray
+
+    @classmethod
+    def empty(cls, *shape: int, size: int) -> "Run":
+        return cls(*np.zeros((2, *shape, size)), *np.zeros((2, *shape)))
 
 
 def log_density(model: Any, position: np.ndarray, gradient: np.ndarray) -> float:
@@ -48,17 +60,17 @@ def _copy(source: np.ndarray, target: np.ndarray) -> None:
 
 
 @part
-def _push(target: np.ndarray, step: float, root: np.ndarray, vector: np.ndarray) -> None:
-    """Add ``step * root @ vector``. A ``root`` of one row stands for a diagonal matrix."""
+def _multiply(root: np.ndarray, vector: np.ndarray, result: np.ndarray) -> None:
+    """A ``root`` of one row stands for a diagonal matrix."""
     if len(root) == 1:
-        for i in range(len(target)):
-            target[i] += step * root[0, i] * vector[i]
+        for i in range(len(vector)):
+            result[i] = root[0, i] * vector[i]
         return
-    for i in range(len(target)):
+    for i in range(len(vector)):
         total = 0.0
         for j in range(len(vector)):
             total += root[i, j] * vector[j]
-        target[i] += step * total
+        result[i] = total
 
 
 @part
@@ -73,19 +85,31 @@ def _has_turned(total: np.ndarray, before: np.ndarray, first: np.ndarray, last: 
 
 
 @part
-def _propose_jump(position: np.ndarray, n: int, rng: np.random.Generator) -> None:
+def _propose_jump(position: np.ndarray, n: int, floats: bool, rng: np.random.Generator) -> None:
     """Change the order of a 1-D scale. Each move is as likely as the one that undoes it."""
     moved = int(rng.random() * n)
     kind, side = rng.random(), 1.0 if rng.random() < 0.5 else -1.0
-    neighbour, gap = moved, 1e300
-    for i in range(n):
-        if 0 < side * (position[i] - position[moved]) < gap:
-            neighbour, gap = i, side * (position[i] - position[moved])
-    if kind < 0.6:
+    if kind < 0.45:  # trade places with the next stimulus on that side
+        neighbour, gap = moved, math.inf
+        for i in range(n):
+            if 0 < side * (position[i] - position[moved]) < gap:
+                neighbour, gap = i, side * (position[i] - position[moved])
         position[moved], position[neighbour] = position[neighbour], position[moved]
-    else:
-        a, b = int(rng.random() * (n - 1)), int(rng.random() * (n - 1))
-        position[moved] += position[a + (a >= moved)] - position[b + (b >= moved)]
+        return
+    a, b = int(rng.random() * (n - 1)), int(rng.random() * (n - 1))
+    if kind < 0.75 or not floats:  # leap by the distance between two others
+        leap = position[a + (a >= moved)] - position[b + (b >= moved)]
+    else:  # a stimulus unlike all others may belong at either end
+        for i in range(n):
+            moved = i if side * (position[i] - position[moved]) > 0 else moved
+        low, high = math.inf, -math.inf
+        for i in range(n):
+            if i != moved:
+                low, high = min(low, position[i]), max(high, position[i])
+        leap = low + high - 2 * position[moved]
+    position[moved] += leap
+    for i in range(n if floats else 0):
+        position[i] -= leap / n
 
 
 def _cached_with_models(function: Callable[..., Any]) -> Any:
@@ -102,50 +126,54 @@ def sample_chain(
     position: np.ndarray,
     root: np.ndarray,
     step_size: float,
-    tune: bool,
+    target: float,
     max_depth: int,
-    jumping: int,
+    jumps: Jumps,
     thin: int,
     rng: np.random.Generator,
     run: Run,
-) -> tuple[int, int]:
-    """Fill ``run``, moving ``position`` along. Returns the divergences and the evaluations.
+) -> int:
+    """Fill ``run``, moving ``position`` along. Returns how many trajectories diverged.
 
     ``root`` is the symmetric square root of the posterior's covariance, as far as it is known.
-    The first ``jumping`` values of a position are a 1-D scale, in which stimuli cannot glide past
-    each other; they get Metropolis jumps between trajectories.
+    Unless ``target`` is 0, the step size is tuned towards that rate of acceptance.
     """
     size = len(position)
-    ends, end_gradients = np.zeros((2, size)), np.zeros((2, size))
-    momenta, scratch = np.zeros((2, size)), np.zeros((5, size))
+    ends, forces = np.zeros((2, size)), np.zeros((2, size))
+    momenta, scratch = np.zeros((2, size)), np.zeros((7, size))
     gradient, total, zero = scratch[0], scratch[1], scratch[2]
-    offer, offer_gradient = scratch[3], scratch[4]
+    offer, offer_gradient, slope, velocity = scratch[3], scratch[4], scratch[5], scratch[6]
     first_momenta, totals_before = np.zeros((max_depth, size)), np.zeros((max_depth, size))
     density = log_density(model, position, gradient)
-    divergences = evaluations = 0
+    divergences = 0
 
     for iteration in range(len(run.positions) * thin):
         energy = -density
+        _multiply(root, gradient, forces[0])
         for i in range(size):
             total[i] = momenta[0, i] = momenta[1, i] = rng.standard_normal()
             ends[0, i] = ends[1, i] = position[i]
-            end_gradients[0, i] = end_gradients[1, i] = gradient[i]
+            forces[1, i] = forces[0, i]
             energy += 0.5 * total[i] ** 2
         weight, acceptance, steps, stopped = 1.0, 0.0, 0, False
 
         for depth in range(max_depth):
             side = int(rng.random() * 2)
             step = step_size * (2 * side - 1)
-            here, slope, momentum = ends[side], end_gradients[side], momenta[side]
+            here, force, momentum = ends[side], forces[side], momenta[side]
             new_weight, offer_density = 0.0, density
             for leaf in range(1 << depth):
-                _push(momentum, step / 2, root, slope)
-                _push(here, step, root, momentum)
+                for i in range(size):
+                    momentum[i] += step / 2 * force[i]
+                _multiply(root, momentum, velocity)
+                for i in range(size):
+                    here[i] += step * velocity[i]
                 here_density = log_density(model, here, slope)
-                _push(momentum, step / 2, root, slope)
+                _multiply(root, slope, force)
                 steps += 1
                 gain = energy + here_density
                 for i in range(size):
+                    momentum[i] += step / 2 * force[i]
                     gain -= 0.5 * momentum[i] ** 2
                 if not abs(gain) < _DIVERGENCE:
                     divergences += 1
@@ -181,21 +209,20 @@ def sample_chain(
             if _has_turned(total, zero, momenta[0], momenta[1]):
                 break
 
-        for _ in range(jumping):
+        for _ in range(jumps.tries):
             _copy(position, offer)
-            _propose_jump(offer, jumping, rng)
+            _propose_jump(offer, jumps.n_stimuli, jumps.floats, rng)
             offer_density = log_density(model, offer, offer_gradient)
             if math.log(1 - rng.random()) < offer_density - density:
                 density = offer_density
                 _copy(offer, position)
                 _copy(offer_gradient, gradient)
 
-        if tune:
-            miss = acceptance / steps - _TARGET_ACCEPTANCE
+        if target:
+            miss = acceptance / steps - target
             step_size *= math.exp(miss * 1.5 / math.sqrt(iteration + 1))
-        evaluations += steps + jumping
         row = iteration // thin
         _copy(position, run.positions[row])
         _copy(gradient, run.gradients[row])
         run.log_densities[row], run.step_sizes[row] = density, step_size
-    return divergences, evaluations
+    return divergences

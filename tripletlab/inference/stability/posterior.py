@@ -4,6 +4,7 @@ A position is a parameter vector of `tripletlab.scaling.likelihood`: the scale i
 the exponent of felt distance and the logit of the lapse rate.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from tripletlab.scaling.observer import fit_observer
 from tripletlab.scaling.responses import Responses
 
 _SEARCHES = 16
+_fit = partial(fit_observer, tolerance=1e-4, max_iter=100)
 
 
 class ChoiceModel(NamedTuple):
@@ -36,11 +38,8 @@ def choice_chains(responses: Responses, n_components: int, rng: np.random.Genera
     """
     weights = rng.exponential(size=(_SEARCHES, len(responses)))
     weights[0] = 1
-    settings = {"spread": 2.0, "tolerance": 1e-4, "max_iter": 60}
-    apart = fit_observer(responses, n_components, weights, seed=rng, starts=1, **settings)
-    modes = fit_observer(
-        responses, n_components, np.ones_like(weights), init=apart.theta, **settings
-    )
+    apart = _fit(responses, n_components, weights, spread=2.0, seed=rng, starts=1)
+    modes = _fit(responses, n_components, np.ones_like(weights), spread=2.0, init=apart.theta)
     order = np.argsort(-modes.log_posterior)
     thetas = np.vstack([modes.theta[order[0]], apart.theta[order[1:CHAINS]]])
     scales = thetas[:, :-2].reshape(CHAINS, responses.n_stimuli, n_components)
@@ -50,3 +49,15 @@ def choice_chains(responses: Responses, n_components: int, rng: np.random.Genera
     widths = np.append(np.full(scales[0].size, prior.stiffness**-0.5), [0.1, 0.7])
     starts = np.column_stack([starts, np.tile(thetas[0, -2:], (CHAINS, 1))])
     return Chains(ChoiceModel(prepare(responses), prior), starts, widths, scales[0].shape, rng)
+
+
+def reweighted_modes(
+    responses: Responses, n_components: int, spread: float, count: int, rng: np.random.Generator
+) -> np.ndarray:
+    """(count, n, d): the weighted likelihood bootstrap (Newton and Raftery, 1994).
+
+    Each fit gives every trial a random weight and starts afresh, so the fits spread over all the
+    modes that the answers allow. ``spread`` is the prior standard deviation of a coordinate.
+    """
+    weights = rng.standard_exponential((count, len(responses)), dtype=np.float32)
+    return _fit(responses, n_components, weights, spread=spread, seed=rng, starts=2).scales

@@ -1,9 +1,9 @@
 """The posterior of a scale from pair ratings.
 
 Distances are felt, and lapses happen, as in `tripletlab.scaling.likelihood`. The rating is the
-interval between unknown thresholds in which the noisy felt distance falls, so only the order of the
-ratings matters. A position is the scale, the first threshold, the logarithms of the steps to the
-other thresholds, the exponent and the logit of the lapse rate.
+interval between unknown thresholds in which the noisy felt distance falls. On a fine rating scale
+the thresholds are linear between a few knots. A position is the scale, the first threshold, the
+logarithms of the steps from knot to knot, the exponent and the logit of the lapse rate.
 """
 
 import math
@@ -20,20 +20,23 @@ from tripletlab.scaling.kernels.posterior import FLOOR
 from tripletlab.scaling.likelihood import log_prior
 from tripletlab.scaling.responses import Responses
 
-_MAX_LEVELS = 12  # finer ratings are grouped into this many, equally often used
+_MAX_LEVELS = 50  # finer ratings are grouped into this many, equally often used
+_MAX_KNOTS = 6
 _OPEN_END = 1e3
 
 
 class RatingModel(NamedTuple):
     cells: np.ndarray
-    """Rows of (stimulus, stimulus, level, count), sorted."""
+    """Rows of (stimulus, stimulus, level, count)."""
+    ramps: np.ndarray
+    """(steps, thresholds): how much of each step lies below each threshold."""
     prior: ScalePrior
 
     @part
     def log_density(self, position: np.ndarray, gradient: np.ndarray) -> float:
         n, d = self.prior.reference.shape
         size, exponent = n * d, position[-2] + 1e-9
-        levels, lapse = len(position) - size - 1, 1 / (1 + math.exp(-position[-1]))
+        levels, lapse = self.ramps.shape[1] + 1, 1 / (1 + math.exp(-position[-1]))
         squares = total = by_typical = 0.0
         for i in range(len(position)):
             gradient[i] = 0.0
@@ -42,9 +45,13 @@ class RatingModel(NamedTuple):
 
         # Thresholds count in typical distances, which keeps them independent of the noise.
         cuts, by_cuts = np.zeros(levels + 1), np.zeros(levels + 1)
-        cuts[0], cuts[1], cuts[levels] = -_OPEN_END, position[size], _OPEN_END
-        for k in range(2, levels):
-            cuts[k] = cuts[k - 1] + math.exp(position[size + k - 1])
+        cuts[0], cuts[levels] = -_OPEN_END, _OPEN_END
+        for k in range(1, levels):
+            cuts[k] = position[size]
+        for s in range(len(self.ramps)):
+            step = math.exp(position[size + 1 + s])
+            for k in range(1, levels):
+                cuts[k] += step * self.ramps[s, k - 1]
 
         for c in range(len(self.cells)):
             i, j, level = self.cells[c, 0] * d, self.cells[c, 1] * d, self.cells[c, 2]
@@ -76,13 +83,16 @@ class RatingModel(NamedTuple):
 
         for i in range(size):
             gradient[i] += by_typical * position[i] / squares
-        later = 0.0
-        for k in range(levels - 1, 1, -1):  # each step has an exponential prior
-            step, later = cuts[k] - cuts[k - 1], later + by_cuts[k]
-            total += position[size + k - 1] - step
-            gradient[size + k - 1] = 1 + (later - 1) * step
-        total -= cuts[1] ** 2 / 8
-        gradient[size] = later + by_cuts[1] - cuts[1] / 4
+        total -= position[size] ** 2 / 8
+        gradient[size] = -position[size] / 4
+        for k in range(1, levels):
+            gradient[size] += by_cuts[k]
+        for s in range(len(self.ramps)):  # each step has an exponential prior
+            step, by_step = math.exp(position[size + 1 + s]), -1.0
+            for k in range(1, levels):
+                by_step += by_cuts[k] * self.ramps[s, k - 1]
+            total += position[size + 1 + s] - step
+            gradient[size + 1 + s] = 1 + by_step * step
         total += log_prior(position, np.inf, gradient)
         return total + add_scale_prior(self.prior, position, gradient)
 
@@ -92,20 +102,23 @@ def rating_chains(responses: Responses, n_components: int, rng: np.random.Genera
     fitted = standardize(fit_ratings(responses, n_components, random_state=rng).scale)
     rated = responses.take(responses.shown[:, 0] != responses.shown[:, 1])
     ratings = np.asarray(rated.ratings)
-    tops = np.unique(ratings)
-    if len(tops) > _MAX_LEVELS:
-        inner = np.quantile(ratings, np.arange(1, _MAX_LEVELS) / _MAX_LEVELS, method="lower")
-        tops = np.append(np.unique(np.minimum(inner, tops[-2])), tops[-1])
-    rows = np.column_stack([np.sort(rated.shown), np.searchsorted(tops, ratings)])
+    used = np.unique(ratings)
+    bounds = (used[:-1] + used[1:]) / 2
+    if len(used) > _MAX_LEVELS:
+        even = np.quantile(ratings, np.arange(1, _MAX_LEVELS) / _MAX_LEVELS)
+        bounds = np.unique(bounds[np.searchsorted(bounds, even).clip(max=len(bounds) - 1)])
+    knots = np.unique(np.quantile(bounds, np.linspace(0, 1, _MAX_KNOTS), method="nearest"))
+    ramps = np.clip((bounds - knots[:-1, None]) / np.diff(knots)[:, None], 0, 1)
+    rows = np.column_stack([np.sort(rated.shown), np.searchsorted(bounds, ratings)])
     cells, counts = np.unique(rows, axis=0, return_counts=True)
 
     scales = fitted + 0.1 * rng.normal(size=(CHAINS, *fitted.shape))
     prior, starts = prior_and_starts(2 * scales, len(rated) / fitted.size)
     distances = np.linalg.norm(fitted[rows[:, 0]] - fitted[rows[:, 1]], axis=1)
-    below = (ratings <= tops[:-1, None]).mean(axis=1)
+    below = (ratings <= knots[:, None]).mean(axis=1)
     cuts = np.quantile(distances, below) / np.sqrt(2 * n_components) - 1
     noise = [cuts[0], *np.log(np.diff(cuts) + 0.01), 1.0, -4.0]
-    widths = [*[prior.stiffness**-0.5] * fitted.size, *[0.05] * len(tops), 0.7]
-    model = RatingModel(np.column_stack([cells, counts]).astype(np.intp), prior)
+    widths = [*[prior.stiffness**-0.5] * fitted.size, *[0.05] * (len(knots) + 1), 0.7]
+    model = RatingModel(np.column_stack([cells, counts]).astype(np.intp), ramps, prior)
     starts = np.column_stack([starts, np.tile(noise, (CHAINS, 1))])
     return Chains(model, starts, np.array(widths), fitted.shape, rng)

@@ -9,7 +9,7 @@ import pandas as pd
 from tripletlab.errors import InputError, check_number
 from tripletlab.inference.alignment import procrustes, standardize
 from tripletlab.inference.orientation import closest_parameters
-from tripletlab.inference.stability.convergence import MAX_R_HAT, MIN_ESS, Convergence
+from tripletlab.inference.stability.convergence import Convergence
 from tripletlab.inference.stability.regions import Region, density_regions
 
 _LISTED = 5  # most and least stable stimuli
@@ -34,6 +34,8 @@ class Stability:
     """None for the bootstrap, whose samples are independent."""
     noise: dict[str, float] | None = None
     """The observer's ``weber`` (0 for constant noise, 1 for Weber's law) and ``lapse`` rate."""
+    abandoned: Convergence | None = None
+    """The check that the posterior's chains failed, if the bootstrap took their place."""
 
     @property
     def converged(self) -> bool:
@@ -41,14 +43,20 @@ class Stability:
 
     @property
     def notes(self) -> list[str]:
-        if self.convergence is None or self.converged:
-            return []
-        return [
-            f"There are no intervals, because the sampler's chains did not mix (R-hat "
-            f"{self.convergence.r_hat:.2f}, allowed {MAX_R_HAT}; effective sample size "
-            f"{self.convergence.ess:.0f}, needed {MIN_ESS}). Quite different scales may fit these "
-            "answers. Try another number of dimensions or more trials, or use the bootstrap."
-        ]
+        """What a reader must be told about these intervals."""
+        if self.abandoned:
+            return [
+                f"The sampler's chains did not mix ({self.abandoned}), so the scale and its "
+                "intervals come from a bootstrap instead, whose coverage is only approximate. "
+                "Several distinct arrangements probably fit these answers about equally well. More "
+                "trials, or another number of dimensions, may decide between them."
+            ]
+        if not self.converged:
+            return [
+                f"There are no intervals, because the chains did not mix ({self.convergence}). "
+                "Ask for more draws, give the prior a fixed width, or use the default method."
+            ]
+        return []
 
     def _mixed_samples(self) -> np.ndarray:
         if not self.converged:
@@ -113,6 +121,7 @@ class Stability:
             "notes": self.notes,
             "convergence": self.convergence
             and {**asdict(self.convergence), "converged": self.converged},
+            "abandoned": self.abandoned and asdict(self.abandoned),
             "noise": self.noise,
             "orientation": closest_parameters(self.scale, self.parameters),
         }

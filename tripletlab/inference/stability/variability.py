@@ -14,11 +14,12 @@ from scipy.spatial.distance import cdist
 from tqdm import tqdm
 
 from tripletlab.errors import check_choice, check_count
-from tripletlab.inference.stability.wiggle import NEAR_ZERO, given_scale
+from tripletlab.inference.stability.wiggle import given_scale
 from tripletlab.scaling.inputs import as_responses
 from tripletlab.scaling.kernels.compiling import in_threads, kernel
 
 _WARM_UP = 20  # sweeps
+_TINY = 1e-30  # stimuli in one place must not divide by zero
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +112,7 @@ def _moved(
         near, far = result[0, c], result[1, c]
         if cityblock:
             near, far = near**2, far**2
-        product *= (far + NEAR_ZERO) / (near + far + 2 * NEAR_ZERO)
+        product *= (far + _TINY) / (near + far + 2 * _TINY)
         if product < 1e-200:
             total, product = total + math.log(product), 1.0
     return total + math.log(product)

@@ -11,60 +11,68 @@ import numpy as np
 
 from tripletlab.errors import InputError
 from tripletlab.inference.stability.chains import CHAINS, Chains
-from tripletlab.scaling.fitting import comparisons
 from tripletlab.scaling.kernels.compiling import part
+from tripletlab.scaling.kernels.lanes import WIDTH, add, every, load, rows, rows_for, total
 from tripletlab.scaling.responses import Responses
 
-NEAR_ZERO = 1e-30
-"""Added to squared distances, so that stimuli in one place do not divide by zero."""
+MAX_STIMULI = 3000
+_TINY = np.float32(1e-14)  # stimuli in one place must not divide by zero
 _NARROWEST = 0.01  # of the scale's size: estimators put some stimuli in exactly the same place
 
 
 class WiggleModel(NamedTuple):
-    """Positions hold the scale dimension by dimension, (d, n), which the loops read fastest."""
+    """Distances are kept in the upper half of a square table, sixteen columns at a time."""
 
     centre: np.ndarray
+    """(n, d)"""
     widths: np.ndarray
-    pairs: np.ndarray
-    """(2, pairs): the stimuli of each distinct pair."""
     comparisons: np.ndarray
-    """(2, m): the near and the far pair."""
+    """(m, 2): the places of the near and the far pair in the table."""
 
     @part
     def log_density(self, position: np.ndarray, gradient: np.ndarray) -> float:
-        n = len(self.widths)
-        d = len(position) // n
-        first, second = self.pairs[0], self.pairs[1]
-        squares, slopes = np.full(len(first), NEAR_ZERO), np.zeros(len(first))
-        offsets = np.empty((d, len(first)))
+        centre, widths, comparisons = self
+        n, d = centre.shape
+        blocks = rows_for(n)
+        x, pulls = rows(d * blocks), rows(d * blocks)
+        squares, slopes = rows(n * blocks), rows(n * blocks)
         for k in range(d):
-            values = position[k * n : (k + 1) * n]
-            for p in range(len(first)):
-                offsets[k, p] = values[first[p]] - values[second[p]]
-                squares[p] += offsets[k, p] ** 2
-
-        total, product = 0.0, 1.0  # one logarithm serves hundreds of factors
-        for c in range(self.comparisons.shape[1]):
-            near, far = self.comparisons[0, c], self.comparisons[1, c]
-            inverse = 1 / (squares[far] * (squares[near] + squares[far]))
-            slopes[near] -= squares[far] * inverse
-            slopes[far] += squares[near] * inverse
-            product *= squares[far] ** 2 * inverse
-            if product < 1e-200:
-                total, product = total + math.log(product), 1.0
-        total += math.log(product)
-
-        for k in range(d):
-            pulls = gradient[k * n : (k + 1) * n]
             for i in range(n):
-                away, room = position[k * n + i] - self.centre[k * n + i], d * self.widths[i] ** 2
-                total -= (d + 1) / 2 * math.log(room + away**2)
-                pulls[i] = -(d + 1) * away / (room + away**2)
-            for p in range(len(first)):
-                pull = 2 * slopes[p] * offsets[k, p]
-                pulls[first[p]] += pull
-                pulls[second[p]] -= pull
-        return total
+                x[k * blocks * WIDTH + i] = position[i * d + k]
+            for i in range(n):
+                here = every(position[i * d + k])
+                for block in range(i // WIDTH, blocks):
+                    offset = here - load(x, k * blocks + block)
+                    add(squares, i * blocks + block, offset * offset)
+
+        density, product = 0.0, 1.0  # one logarithm serves hundreds of factors
+        for c in range(len(comparisons)):
+            near_place, far_place = comparisons[c, 0], comparisons[c, 1]
+            near, far = squares[near_place], squares[far_place] + _TINY
+            inverse = np.float32(1) / (far * (near + far))
+            slopes[near_place] -= far * inverse
+            slopes[far_place] += near * inverse
+            product *= far * far * inverse
+            if product < 1e-200:
+                density, product = density + math.log(product), 1.0
+        density, product = density + math.log(product), 1.0
+
+        for k in range(d):
+            for i in range(n):
+                here, pull = every(position[i * d + k]), every(0)
+                for block in range(i // WIDTH, blocks):
+                    force = load(slopes, i * blocks + block) * (here - load(x, k * blocks + block))
+                    pull += force
+                    add(pulls, k * blocks + block, force)
+                gradient[i * d + k] = 2 * total(pull)
+            for i in range(n):
+                away, room = position[i * d + k] - centre[i, k], d * widths[i] ** 2
+                gradient[i * d + k] -= 2 * pulls[k * blocks * WIDTH + i]
+                gradient[i * d + k] -= (d + 1) * away / (room + away**2)
+                product *= 1 + away**2 / room
+                if product > 1e200:
+                    density, product = density - (d + 1) / 2 * math.log(product), 1.0
+        return density - (d + 1) / 2 * math.log(product)
 
 
 def given_scale(scale: Any, responses: Responses) -> np.ndarray:
@@ -96,9 +104,13 @@ def neighbour_widths(scale: np.ndarray, neighbours: int) -> np.ndarray:
 def wiggle_chains(
     responses: Responses, scale: np.ndarray, widths: np.ndarray, rng: np.random.Generator
 ) -> Chains:
-    """Chains that start near the scale. ``widths`` holds the prior's width for each stimulus."""
-    pairs, compared = comparisons(responses)
-    model = WiggleModel(scale.T.flatten(), widths, pairs.T.copy(), compared[:, :2].T.copy())
-    guesses = np.tile(np.minimum(widths, 0.2 * scale.std(axis=0).max()), scale.shape[1])
-    starts = model.centre + 0.5 * guesses * rng.normal(size=(CHAINS, scale.size))
-    return Chains(model, starts, guesses, scale.shape, rng)
+    """Chains that start near a standardized scale. ``widths`` is the prior's, by stimulus."""
+    pairs = np.sort(responses.quadruplets().reshape(-1, 2, 2))
+    places = pairs[..., 0] * rows_for(len(scale)) * WIDTH + pairs[..., 1]
+    places = places[pairs[:, 1, 0] != pairs[:, 1, 1]]  # under CKL, no far pair is one stimulus
+    model = WiggleModel(
+        np.ascontiguousarray(scale), widths, np.ascontiguousarray(places, np.uint32)
+    )
+    guesses = np.repeat(np.minimum(widths, 0.2), scale.shape[1])
+    starts = scale.ravel() + 0.5 * guesses * rng.normal(size=(CHAINS, scale.size))
+    return Chains(model, starts, guesses, scale.shape, rng, floats=False)
