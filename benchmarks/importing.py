@@ -17,6 +17,7 @@ from tripletlab.errors import InputError
 from tripletlab.storage.importing import import_tables
 
 FLAGS = {"task": "triplet", "stimuli": "1,2,3", "answer": "4", "codes": "0,1"}
+SIZES = [(".csv", 6000), (".csv", 60_000), (".csv", 600_000), (".xlsx", 6000)]
 CODINGS = [
     FLAGS,
     FLAGS | {"codes": "labels", "task": "odd-one-out", "labels_are": "x", "catch": "x=1"},
@@ -72,17 +73,11 @@ def seconds(function, *arguments, **keywords):
 def main(cases=500, seed=1):
     with TemporaryDirectory() as folder:
         print("| File | Trials | Import (s) | pandas, cells only (s) |\n|---|---|---|---|")
-        for suffix, trials in [
-            (".csv", 6000),
-            (".csv", 60_000),
-            (".csv", 600_000),
-            (".xlsx", 6000),
-        ]:
+        for suffix, trials in SIZES:
             write(path := Path(folder) / f"trials{suffix}", trials, np.random.default_rng(0))
             bare = seconds(pd.read_csv if suffix == ".csv" else pd.read_excel, path, dtype=str)
-            print(
-                f"| {suffix} | {trials:,} | {seconds(import_tables, path, **FLAGS):.2f} | {bare:.2f} |"
-            )
+            ours = seconds(import_tables, path, **FLAGS)
+            print(f"| {suffix} | {trials:,} | {ours:.2f} | {bare:.2f} |")
         print(
             "\n| Damaged files | Read | Refused with a message | Other errors |\n|---|---|---|---|"
         )

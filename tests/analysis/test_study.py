@@ -10,6 +10,8 @@ from distributed import LocalCluster
 
 import tripletlab as tl
 from tripletlab.analysis import study
+from tripletlab.analysis.gathering import Unit
+from tripletlab.analysis.group import GroupOptions, compute_group
 from tripletlab.analysis.parallel import spread
 from tripletlab.cli import main
 from tripletlab.scaling.questions import TRIPLET
@@ -76,6 +78,18 @@ def test_the_page_names_the_bad_file_and_keeps_labels_as_text(done):
         assert (done.report.parent / observer["report"]).exists()
 
 
+def test_head_and_gaze_tracking_give_groups_and_covariates_unasked(done):
+    results = {}
+    for number, who in enumerate(["007", "p3", "P3", "../<i>"] * 2):
+        head = {"behaviour": "static" if number < 5 else "dynamic"}
+        tracking = {"head": head, "gaze": {"solid_angle_sr": number % 3}}
+        results[Unit(str(number))] = done.participants[who] | {"tracking": tracking}
+    group = compute_group(results, GroupOptions(), pd.DataFrame(index=list("01234567")), seed=0)
+    assert group["groups"]["members"] == [list("567"), list("01234")]
+    terms = {term["term"] for term in group["effects"]["terms"]}
+    assert {"level × head [static]", "level × gaze_area"} <= terms
+
+
 def test_processes_and_a_cluster_give_the_same_results(folder, done, tmp_path):
     flags = {"parameters": folder / "stimuli.csv", "anchors": ("007", "g"), "max_dim": 2}
     local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
@@ -130,6 +144,7 @@ def test_conditions_are_compared(tmp_path, people, method):
     group = tl.analyze(save(tmp_path / "t.csv", *tables), tmp_path / "out", **flags).group
     difference = group["conditions"][0]["difference"]
     assert difference["method"] == method and group["n_observers"] == people
+    assert difference["p_value"] is None and "too few observers" in group["finding"][-1]
     labels = group["scale"]["labels"]
     assert difference["high"][labels.index("NA")][0] < 0 < difference["low"][labels.index("g")][0]
 
@@ -146,6 +161,10 @@ def test_sessions_are_joined_by_participant_but_kinds_are_not_mixed(tmp_path):
     done = tl.analyze(tmp_path / "data", tmp_path / "out", **QUICK)
     assert [found["n_trials"] for found in done.participants.values()] == [160, 80]
     assert "Simulated data" in done.report.read_text(encoding="utf-8")
+    tl.export([tmp_path / "data"], tmp_path / "tables")
+    again = tl.analyze(tmp_path / "tables", tmp_path / "out", **QUICK)
+    assert again.group["scale"] == done.group["scale"]
+    assert again.group["simulated"] and not again.problems
     with pytest.raises(tl.InputError, match="a and b are simulated and those of c are not"):
         tl.analyze([tmp_path / "data", save(tmp_path / "c.csv", answers(0))], tmp_path / "out")
     simulate("matte", "a")
@@ -197,6 +216,8 @@ def test_the_documented_command_reproduces_the_lens_study(reference_data, tmp_pa
     for measure, limit in (("train_accuracy", 0.05), ("catch_accuracy", 0.01)):
         dynamic, static = tests[measure]["medians"]
         assert static > dynamic and tests[measure]["p_value"] < limit
-    r2 = group["models"]["median_r2"]
-    assert r2["exponential"] > r2["linear"] + 0.03
-    assert r2["exponential"] == pytest.approx(r2["random forest"], abs=0.02)
+    r2 = pd.DataFrame(group["models"]["r2"], index=range(1, 14))
+    for model in ("exponential", "random forest"):
+        assert (r2[model] > r2["linear"]).mean() > 0.5
+    assert (r2["exponential"] - r2["random forest"]).abs().max() < 0.02
+    assert set(r2["exponential"].nsmallest(4).index) == {1, 4, 11, 13}  # as the paper names them

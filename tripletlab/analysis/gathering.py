@@ -54,16 +54,20 @@ def find_files(inputs: Sequence[Path], ignore: Collection[Path]) -> list[Path]:
             matches = [] if path.exists() or not path.name else list(path.parent.glob(path.name))
             found += natsorted(matches) or [path]
             continue
-        files = find_sessions(path) or [
-            file
-            for file in natsorted(path.rglob("[!.~]*"))
-            if file.suffix.lower() in TABLE_SUFFIXES
-            and not (file.name in OUTPUT_TABLES and file.with_name("results.json").exists())
-        ]
+        files = find_sessions(path) or list(filter(_may_hold_trials, natsorted(path.rglob("*"))))
         if not files:
             raise InputError(f"The folder {path} holds no session and no table. Check its name.")
         found += files
     return [file for key, file in {f.resolve(): f for f in found}.items() if key not in ignore]
+
+
+def _may_hold_trials(file: Path) -> bool:
+    """Tables do, except hidden ones and those that tripletlab wrote for another purpose."""
+    if file.suffix.lower() not in TABLE_SUFFIXES or file.name.startswith((".", "~")):
+        return False
+    if all(file.with_name(name).exists() for name in ("trials.csv", "events.csv", "intervals.csv")):
+        return file.name == "trials.csv"
+    return not (file.name in OUTPUT_TABLES and file.with_name("results.json").exists())
 
 
 def gather(files: Sequence[Path], coding: Coding, condition: str | None, pool: bool) -> Study:

@@ -4,14 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from statistics import median
 
+from tripletlab.inference.groups import ALPHA
 from tripletlab.inference.groups.comparisons import SHUFFLES
 from tripletlab.inference.groups.models import TREES
 from tripletlab.report.group import MEASURES
 from tripletlab.report.references import cite
 from tripletlab.report.sections import Results
 from tripletlab.report.words import counted, listed, p_text
-
-ALPHA = 0.05
 
 
 def describe_group(group: Results, results: Sequence[Results]) -> Results:
@@ -27,14 +26,8 @@ def _finding(group: Results) -> Iterator[str]:
     observers = group["observers"]
     if not group["scale"]:
         yield "There is no mean scale."
-        reasons = {observer["not_in_mean"] for observer in observers}
-        if "other stimuli" in reasons:
+        if any(observer["not_in_mean"] == "other stimuli" for observer in observers):
             yield "The observers have fewer than three stimuli in common."
-        if "no scale" in reasons:
-            yield (
-                "Each observer's report says why their answers give no scale. If many people gave "
-                "a few answers each, --pool fits one scale to them all."
-            )
         return
     used = [observer for observer in observers if not observer["not_in_mean"]]
     noun = "scale" if group["conditions"] else "observer"
@@ -46,10 +39,11 @@ def _finding(group: Results) -> Iterator[str]:
     else:
         shares = [f"{d}-D for {dimensions[d]}" for d in sorted(dimensions)]
         yield f"The {len(used)} {noun}s differ in dimension: {listed(shares)}."
-        yield (
-            f"The mean scale has {counted(group['dimension'], 'dimension')}, the median. It leaves "
-            "out any further ones, which are in the observers' own reports."
-        )
+        yield f"The mean scale has {counted(group['dimension'], 'dimension')}, the median."
+        if min(dimensions) < group["dimension"]:
+            yield "A scale with fewer lies flat in it, which shortens the later dimensions."
+        if max(dimensions) > group["dimension"]:
+            yield "Further dimensions are only in the observers' own reports."
     if agreements := [o["agreement"] for o in used if o["agreement"] is not None]:
         yield (
             f"A scale's correlation with the mean of the other observers is typically "
@@ -71,10 +65,12 @@ def _finding(group: Results) -> Iterator[str]:
             if higher:
                 yield f"The group “{name}” has the higher {listed(higher)}, before correction."
     for compared in filter(None, [groups, *group["conditions"]]):
+        first, second = compared["names"]
         if (p_value := (compared["difference"] or {}).get("p_value")) is not None:
             verdict = "differ" if p_value < ALPHA else "do not clearly differ"
-            first, second = compared["names"]
             yield f"The scales of “{first}” and “{second}” {verdict} in shape ({p_text(p_value)})."
+        else:
+            yield f"“{first}” and “{second}” have too few observers for a test over all stimuli."
 
 
 def _warnings(group: Results, results: Sequence[Results]) -> Iterator[str]:
@@ -86,6 +82,11 @@ def _warnings(group: Results, results: Sequence[Results]) -> Iterator[str]:
     for reason in dict.fromkeys(filter(None, (o["not_in_mean"] for o in observers))):
         ids = [o["id"] for o in observers if o["not_in_mean"] == reason]
         yield f"Not in the mean scale ({reason}): {listed(ids)}."
+        if reason == "no scale" and 2 * len(ids) > len(observers):
+            yield (
+                "Most observers have no scale, and their own reports say why. If many people gave "
+                "a few answers each, --pool fits one scale to them all."
+            )
     flagged = [o for o in observers if o["flags"] and not o["not_in_mean"]]
     if flagged:
         named = listed([f"{o['id']} ({', '.join(o['flags'])})" for o in flagged])

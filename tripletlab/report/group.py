@@ -122,22 +122,34 @@ def _p(p_value: float) -> str:
     return p_text(p_value).removeprefix("p ").removeprefix("= ")
 
 
+def _digits(value: float | None) -> str | None:
+    """Coefficients come in the parameters' units, so they can be of any size."""
+    return None if value is None else f"{value:.3g}".replace("-", "−")
+
+
 def _models(group: Results) -> list[Block]:
     if not (models := group["models"]):
         return []
     blocks: list[Block] = list(model_figures(group))
     if curves := models["curves"]:
         rows = [
-            [", ".join(f"{k} {v:.3g}" for k, v in curve["fixed"].items()) or "all stimuli"]
-            + [curve[key] for key in ("dimension", "a", "b", "c")]
+            [
+                ", ".join(f"{k} {v:z.3g}" for k, v in curve["fixed"].items()) or "all stimuli",
+                curve["dimension"],
+                *(_digits(curve[key]) for key in "abc"),
+            ]
             for curve in curves
         ]
-        caption = f"The curves a + b·c^{models['along']} that fit the mean scale best."
+        caption = f"The curves a + b·cˣ that fit the mean scale best, where x is {models['along']}."
         blocks.append(Table(["At", "Dimension", "a", "b", "c"], rows, caption, len(rows) > 6))
     effects = group["effects"]
     rows = [
-        [t[key] for key in ("term", "dimension", "coefficient", "error")]
-        + [_p(t["p_value"]), _p(t["p_holm"])]
+        [
+            t["term"],
+            t["dimension"],
+            *(_digits(t[key]) for key in ("coefficient", "error")),
+            *(_p(t[key]) for key in ("p_value", "p_holm")),
+        ]
         for t in effects["terms"]
     ]
     caption = (

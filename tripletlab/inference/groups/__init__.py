@@ -5,3 +5,4 @@ The observer is the unit of every test and error bar here. Trials are never pool
 
 LEVEL = 0.9
 """The share that intervals cover, as in a participant's report."""
+ALPHA = 0.05

@@ -1,11 +1,13 @@
 """Compare two groups of observers, or two conditions."""
 
 from dataclasses import dataclass
+from math import comb
 
 import numpy as np
 import pandas as pd
 
 from tripletlab.inference.dimension.accuracy import holm
+from tripletlab.inference.groups import ALPHA
 from tripletlab.inference.groups.mean import half_width
 
 SHUFFLES = 4999
@@ -27,7 +29,7 @@ class Difference:
     low: np.ndarray
     high: np.ndarray
     p_value: float | None = None
-    """Of any difference at all, by permuting observers."""
+    """Of any difference at all, by permuting observers. None if they are too few to reach ALPHA."""
 
 
 def mann_whitney(measures: pd.DataFrame, in_second: np.ndarray) -> list[dict]:
@@ -61,7 +63,7 @@ def scale_difference(
         variance = pooled.var(axis=0, ddof=1) / len(pooled)
         contrasts = rng.choice([-1.0, 1.0], (SHUFFLES + 1, len(pooled)))
         contrasts[0] = 1
-        statistic = _squared_length(contrasts, pooled)
+        statistic, least_p = _squared_length(contrasts, pooled), 2 * 0.5 ** len(pooled)
     else:
         pooled, counts = np.concatenate([first, second]), (len(first), len(second))
         parts = [stack.var(axis=0, ddof=1) / len(stack) for stack in (first, second)]
@@ -71,6 +73,7 @@ def scale_difference(
         members = np.tile(np.repeat([0.0, 1.0], counts), (SHUFFLES + 1, 1))
         members[1:] = rng.permuted(members[1:], axis=1)
         statistic = _welch_ratio(members, pooled)
+        least_p = (1 + (counts[0] == counts[1])) / comb(len(pooled), counts[0])
     reach = half_width(np.sqrt(variance), freedom)
     return Difference(
         "paired" if paired else "unpaired",
@@ -79,7 +82,7 @@ def scale_difference(
         difference,
         difference - reach,
         difference + reach,
-        float(np.mean(statistic >= statistic[0] * (1 - 1e-9))),
+        float(np.mean(statistic >= statistic[0] * (1 - 1e-9))) if least_p < ALPHA else None,
     )
 
 

@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from tqdm import trange
 
 from tripletlab.inference.groups.mean import means_of_the_others
 
 TREES = 100
+_ROWS_A_STIMULUS = 20  # in each tree's sample, so that a forest's cost stops growing with the group
 _FEWEST_LEVELS = 4  # three points always lie on some a + b * c**x
 _RATES = np.linspace(-12, 12, 960)  # e-foldings over the parameter's range; 0 is left out
 _CURVE_POINTS = 40
@@ -50,7 +52,7 @@ class Exponential:
                 continue
             x = np.linspace(self.x[rows].min(), self.x[rows].max(), _CURVE_POINTS)
             linear = np.tile(self.linear.mean(axis=0), (len(x), 1))
-            fixed = self.others.iloc[rows].mean().to_dict()
+            fixed = self.others.iloc[rows].mean().round(9).to_dict()
             for dimension in range(scale.shape[1]):
                 best, weights = self._fit(number, scale[rows, dimension])
                 rate = _RATES[best] / np.ptp(self.x)
@@ -93,7 +95,8 @@ def compare_models(aligned: np.ndarray, parameters: pd.DataFrame, seed: int = 0)
 
     def forest(observer: int) -> np.ndarray:
         rest = np.delete(aligned, observer, axis=0).reshape(-1, aligned.shape[2])
-        model = RandomForestRegressor(TREES, random_state=seed)
+        rows = min(len(rest), _ROWS_A_STIMULUS * len(x))
+        model = RandomForestRegressor(TREES, max_samples=rows, random_state=seed)
         model.fit(np.tile(x, (len(aligned) - 1, 1)), rest if rest.shape[1] > 1 else rest[:, 0])
         return model.predict(x).reshape(len(x), -1)
 
@@ -109,6 +112,7 @@ def compare_models(aligned: np.ndarray, parameters: pd.DataFrame, seed: int = 0)
     total = np.sum((aligned - aligned.mean(axis=1, keepdims=True)) ** 2, axis=(1, 2))
     result["r2"] = {}
     for name, predict in models.items():
-        predicted = np.array([predict(observer) for observer in range(len(aligned))])
+        observers = trange(len(aligned), desc=name, delay=2, leave=False, disable=None)
+        predicted = np.array(list(map(predict, observers)))
         result["r2"][name] = 1 - np.sum((aligned - predicted) ** 2, axis=(1, 2)) / total
     return result | {"median_r2": {name: np.median(r2) for name, r2 in result["r2"].items()}}

@@ -129,14 +129,16 @@ class Coding:
         parts = {part for name in named for part in (name, *re.split(r"\+|\.\.", name))}
         return [part for part in parts if not part.strip().isdecimal()]
 
-    def completed(self, table: Table) -> "Coding":
+    def completed(self, table: Table, path: Path) -> "Coding":
         """Fill in what a table's standard headings say, and ask for what is still open."""
         coding = self
         if not self.stimuli and all(map(table.find, _SORTED)):
             coding = replace(self, task=self.task or "triplet", stimuli=_SORTED)
             coding = replace(coding, answer=self.answer or "near")
         elif not self.stimuli and all(map(table.find, _EXPORTED)):
-            coding = self._exported(table)
+            coding, listed = self._exported(table), path.with_name("stimuli.csv")
+            if self.parameters is None and listed.exists():
+                coding = replace(coding, parameters=listed)
         missing = [flag for flag in ("task", "stimuli", "answer") if not getattr(coding, flag)]
         if missing:
             raise InputError(

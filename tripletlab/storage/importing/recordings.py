@@ -64,7 +64,7 @@ def to_recording(participant: str, tables: Sequence[TrialTable], coding: Coding)
     extra = sorted(set(trials[places].to_numpy().ravel()) - scaled)
     known = pd.concat([table.parameters for table in tables])
     known = known[~known.index.duplicated()]
-    parameters = describe_stimuli(scaled, known, coding.parameters, coding.labels_are)
+    parameters = describe_stimuli(scaled, known, tables[0].parameter_file, coding.labels_are)
     index = {label: number for number, label in enumerate([*parameters.index, *extra])}
     for place in places:
         trials[place] = trials[place].map(index)

@@ -41,6 +41,7 @@ class TrialTable:
     parameters: pd.DataFrame
     """By label, where the file names stimuli by their parameters."""
     left_out: dict[str, int]
+    parameter_file: str | Path | None
 
 
 def read_trials(path: str | Path, coding: Coding, condition: str | None = None) -> TrialTable:
@@ -51,7 +52,9 @@ def read_trials(path: str | Path, coding: Coding, condition: str | None = None) 
     if coding.task == "matrix":
         trials = read_matrix(table, coding.identical)
         trials = trials.assign(kind="main", answered=True, participant="", condition="")
-        return TrialTable(path, question_of("matrix"), trials, pd.DataFrame(), dict(left_out))
+        return TrialTable(
+            path, question_of("matrix"), trials, pd.DataFrame(), dict(left_out), coding.parameters
+        )
 
     def keep(table: Table, rows: np.ndarray, reason: str) -> Table:
         left_out[reason] += int(np.sum(~rows))
@@ -60,7 +63,7 @@ def read_trials(path: str | Path, coding: Coding, condition: str | None = None) 
             raise InputError(f"{path.name} holds no trials. Rows left out: {counts or 'none'}.")
         return table.with_cells(table.cells[rows])
 
-    coding = coding.completed(table)
+    coding = coding.completed(table, path)
     question, places = _layout(table, coding)
     filled = table.cells[[name for place in places for name in place]].to_numpy() != ""
     table = keep(table, filled.any(axis=1), "not a trial")
@@ -86,7 +89,7 @@ def read_trials(path: str | Path, coding: Coding, condition: str | None = None) 
         _mark_catch_trials(trials, table, places, shown, known, question, coding)
     rows = ((trials["kind"] != "main") | _distinct(shown.to_numpy(), question)).to_numpy()
     keep(table, rows, "shows a stimulus twice")
-    return TrialTable(path, question, trials[rows], known, dict(+left_out))
+    return TrialTable(path, question, trials[rows], known, dict(+left_out), coding.parameters)
 
 
 def _layout(table: Table, coding: Coding) -> tuple[Question, list[list[str]]]:
