@@ -26,6 +26,7 @@ from tripletlab.devices.headset.window import Window
 from tripletlab.errors import DeviceError
 
 _STEREO = xr.ViewConfigurationType.PRIMARY_STEREO
+_PATIENTLY = xr.SwapchainImageWaitInfo(xr.INFINITE_DURATION)
 _SRGB8_ALPHA8 = 0x8C43  # our pixels are display values, and go in unconverted
 _GAZE, _PRESENCE = "XR_EXT_eye_gaze_interaction", "XR_EXT_user_presence"
 _CLOCK = "XR_KHR_convert_timespec_time"
@@ -72,6 +73,12 @@ class OpenXR(Runtime):
             )
         )
         self._layer = xr.CompositionLayerProjection(space=self._room, views=self._views)
+        # Filled in on each frame, which is much quicker than making them.
+        self._view_query = xr.ViewLocateInfo(_STEREO, 0, self._room)
+        self._ending = xr.FrameEndInfo(
+            environment_blend_mode=xr.EnvironmentBlendMode.OPAQUE,
+            layers=[ctypes.byref(self._layer)],
+        )
         self._actions = Actions(instance, session, gaze)
         # The reading that was least delayed, should another program get in between.
         self._offset = min(-_runtime_time(instance) / 1e9 + self._now() for _ in range(5))
@@ -112,15 +119,11 @@ class OpenXR(Runtime):
         with _stopping_on_failure():
             for (chain, images), picture in zip(self._chains, pictures, strict=False):
                 image = images[xr.acquire_swapchain_image(chain)]
-                xr.wait_swapchain_image(chain, xr.SwapchainImageWaitInfo(xr.INFINITE_DURATION))
+                xr.wait_swapchain_image(chain, _PATIENTLY)
                 self._gl.copy_framebuffer(image, picture)
                 xr.release_swapchain_image(chain)
-            end = xr.FrameEndInfo(
-                display_time=self._display_time,
-                environment_blend_mode=xr.EnvironmentBlendMode.OPAQUE,
-                layers=[ctypes.byref(self._layer)] if pictures else [],
-            )
-            xr.end_frame(self._session, end)
+            self._ending.display_time, self._ending.layer_count = self._display_time, bool(pictures)
+            xr.end_frame(self._session, self._ending)
 
     def pointer(self, hand: str) -> np.ndarray | None:
         with _stopping_on_failure():
@@ -131,9 +134,9 @@ class OpenXR(Runtime):
         return runtime_time / 1e9 + self._offset
 
     def _eyes(self) -> list[Eye]:
-        info = xr.ViewLocateInfo(_STEREO, self._display_time, self._room)
+        self._view_query.display_time = self._display_time
         eyes = []
-        for side, view in enumerate(xr.locate_views(self._session, info)[1]):
+        for side, view in enumerate(xr.locate_views(self._session, self._view_query)[1]):
             self._views[side].pose, self._views[side].fov = view.pose, view.fov
             left, right, top, bottom = map(math.tan, np.frombuffer(view.fov, np.float32))
             eyes.append(Eye(matrix(view.pose), (left, right, bottom, top), is_left=side == 0))

@@ -1,5 +1,6 @@
 """The stereo renderer: a scene through a lens, and flat pictures, into one image for each eye."""
 
+import struct
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -17,6 +18,7 @@ from tripletlab.stimuli.lenses.scenes import load_scene
 
 SKY = (0.72, 0.78, 0.85, 1.0)
 """What lies beyond a scene's last surface."""
+_PLACING = struct.Struct("5f")
 _SAMPLES = 4
 _SPARE = 0.03
 """Of the field's width, added on each side for filtering and for small changes of the field."""
@@ -93,8 +95,9 @@ class Renderer:
         target.use()
         self.gl.enable_only(self.gl.BLEND)
         self._picture["transform"].write(_columns(transform))
+        placing = self._picture["placing"]
         for texture, box, opacity in pictures:
-            self._picture["box"], self._picture["opacity"] = box, opacity
+            placing.write(_PLACING.pack(*box, opacity))
             texture.use()
             self._picture_quad.render()
 

@@ -63,14 +63,17 @@ LENS = (
 PICTURE = (
     """#version 330
     uniform mat4 transform;
-    uniform vec4 box;  // the corner where the texture's first row begins, and the extent from it
-    in vec2 corner; out vec2 place;
-    void main() { gl_Position = transform * vec4(box.xy + corner * box.zw, 0, 1); place = corner; }
+    uniform float placing[5];  // x and y of the first row's start, width, height, opacity
+    in vec2 corner; out vec2 place; out float opacity;
+    void main() {
+        vec2 start = vec2(placing[0], placing[1]), extent = vec2(placing[2], placing[3]);
+        gl_Position = transform * vec4(start + corner * extent, 0, 1);
+        place = corner; opacity = placing[4];
+    }
     """,
     """#version 330
     uniform sampler2D picture;  // with premultiplied alpha
-    uniform float opacity;
-    in vec2 place; out vec4 pixel;
+    in vec2 place; in float opacity; out vec4 pixel;
     void main() {
         vec2 edge = clamp(0.5 + min(place, 1 - place) / fwidth(place), 0, 1);
         pixel = opacity * edge.x * edge.y * texture(picture, place);

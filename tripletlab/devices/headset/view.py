@@ -31,7 +31,7 @@ class View:
 
     def prepare(self, screen: Screen) -> None:
         """Make this the current screen, with its pictures on the graphics card."""
-        self._screen = replace(screen, opacity=1.0)
+        self._screen = screen if screen.opacity == 1 else replace(screen, opacity=1.0)
         if board.lens_in_view(screen, self.painter.stimuli) is not None:
             screen = Screen(message=screen.message)  # other text would hide part of the stimulus
         self._pieces = []
@@ -47,7 +47,7 @@ class View:
         cursors: Sequence[tuple[float, float]] = (),
     ) -> list[moderngl.Framebuffer]:
         """One picture for each eye. Poses are in the room, and cursors in the board's pixels."""
-        if replace(screen, opacity=1.0) != self._screen:
+        if screen is not self._screen and replace(screen, opacity=1.0) != self._screen:
             self.prepare(screen)
         pictures: list[Picture] = [
             (texture, box, screen.opacity if fades else 1.0) for texture, box, fades in self._pieces
