@@ -37,7 +37,7 @@ class Violations(Plain):
     suspects: np.ndarray
     """The stimuli in conflict, most conflicting first. Both ends of a conflicting pair are here."""
     euclidean_subset: np.ndarray
-    """The stimuli left once enough suspects are removed for the rest to be essentially Euclidean."""
+    """The stimuli left after removing suspects until the rest is essentially Euclidean."""
     subset_eigenvalues: np.ndarray
     missing_pairs: int = 0
     """Pairs never rated. A fitted scale fills them in, and their triangles are not counted."""

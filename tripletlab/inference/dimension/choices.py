@@ -14,18 +14,22 @@ from tripletlab.inference.dimension.evidence import Evidence, occam_factor
 from tripletlab.inference.dimension.information import ChoiceInformation
 from tripletlab.scaling.fitting import fit_scales
 from tripletlab.scaling.kernels.compiling import kernel
-from tripletlab.scaling.kernels.lanes import every, rows, rows_for
+from tripletlab.scaling.kernels.lanes import WIDTH, every, rows, rows_for
 from tripletlab.scaling.kernels.optimiser import advance, begin
 from tripletlab.scaling.likelihood import Trials, log_likelihood, log_prior, prepare
 from tripletlab.scaling.observer import fit_observer
 from tripletlab.scaling.responses import Responses
 
-# These three were set on simulated observers; benchmarks/dimension.py checks them on others.
+# These were set on simulated observers; benchmarks/dimension.py checks them on others.
 _WIDER = 1.5  # at the most probable spread, the mode of a faint dimension is flat
-_LEAST_SPREAD = 0.5
-_SHARE_OF_COST = 0.8  # stimuli are taken one by one, which overstates the Occam factor
+_LEAST_SPREAD = 0.4  # below it, all dimensions of a noisy observer collapse
+_SHARE_OF_OCCAM = 0.75  # stimuli are taken one by one, which overstates the Occam factor
+_TOLL = 0.5  # for each dimension, so that a tie goes to the simpler scale
+_TOLL_TO_LEAVE_THE_LINE = 0.06  # for each stimulus: a line has many local optima
 
-_EXPONENT_STEP = 0.25
+_MOST_SPREAD = 30
+_STEPS = ((1.35, 0), (1 / 1.35, 0), (1, -0.25), (1, 0.25))
+"""A factor on the spread and a shift of the exponent."""
 
 
 class Mode(NamedTuple):
@@ -63,33 +67,24 @@ class ChoiceModel:
 
     def evidence(self, dimension: int) -> Evidence:
         tuned = self.observer(dimension)
-        spread = max(_WIDER * tuned.spread, _LEAST_SPREAD)
-        shaken = tuned.theta.copy()  # lets a flat dimension rise
-        shaken[:-2] += self._rng.normal(0, 0.1 * spread, len(shaken) - 2)
-        modes = (self._mode(start, spread) for start in (tuned.theta, shaken))
-        mode = max(modes, key=lambda mode: mode.log_posterior)
+        spread = _WIDER * tuned.spread
+        # Shaking lets a flat dimension rise.
+        starts = self._rng.normal(tuned.scale, spread * np.linspace(0, 0.6, WIDTH)[:, None, None])
+        mode = self._mode(self._best_of(starts, spread, tuned.theta[-2]), spread)
         fit = log_likelihood(mode.theta, self._trials, np.empty_like(mode.theta))
-        return Evidence(fit, fit - mode.log_posterior + _SHARE_OF_COST * mode.occam)
+        toll = _TOLL * dimension + _TOLL_TO_LEAVE_THE_LINE * len(mode.scale) * (dimension > 1)
+        return Evidence(fit, fit - mode.log_posterior + _SHARE_OF_OCCAM * mode.occam + toll)
 
     def observer(self, dimension: int) -> Mode:
         """The observer whose prior spread and noise exponent have the most evidence."""
         if dimension not in self._modes:
             below = self._modes.get(dimension - 1)
-            spread, exponent = (below.spread, below.theta[-2]) if below else (1.0, 0.75)
-            spread = max(spread, _LEAST_SPREAD)
+            spread, exponent = (below.spread, below.theta[-2]) if below else (1.0, 1.0)
+            spread = max(spread, 1.0)  # a scale that starts small can stay collapsed
             starts = self._starts(dimension)
             starts *= spread / (starts.std(axis=(1, 2), keepdims=True) + 1e-12)
-            every_trial = np.ones((len(starts), len(self.responses)), dtype=np.float32)
-            fits = fit_observer(
-                self.responses,
-                dimension,
-                every_trial,
-                spread=spread,
-                exponent=exponent,
-                init=starts,
-            )
-            mode = self._tune_spread(fits.theta[fits.log_posterior.argmax()], spread)
-            self._modes[dimension] = self._tune_exponent(mode)
+            theta = self._best_of(starts, spread, exponent)
+            self._modes[dimension] = self._tune(self._mode(theta, spread))
         return self._modes[dimension]
 
     def _starts(self, dimension: int) -> np.ndarray:
@@ -100,37 +95,38 @@ class ChoiceModel:
         shaken = [self._rng.normal(s, share * s.std()) for s in plain for share in (0.1, 0.2, 0.4)]
         return np.array([*plain, *shaken, *(roomy @ turns)])
 
+    def _best_of(self, starts: np.ndarray, spread: float, exponent: float) -> np.ndarray:
+        count, _, dimension = starts.shape
+        weights = np.ones((count, len(self.responses)), dtype=np.float32)
+        fits = fit_observer(
+            self.responses, dimension, weights, spread=spread, exponent=exponent, init=starts
+        )
+        return fits.theta[fits.log_posterior.argmax()]
+
     def _mode(self, start: np.ndarray, spread: float) -> Mode:
         theta = start.copy()
         value = _climb_at_exponent(theta, self._trials, spread)
         scale = theta[:-2].reshape(self.responses.n_stimuli, -1)
         return Mode(theta, spread, value, self.information(scale, theta[-2]))
 
-    def _tune_spread(self, theta: np.ndarray, spread: float) -> Mode:
-        """MacKay's (1992) iteration: the sum of squares over the coordinates that are determined."""
-        for _ in range(6):
-            mode = self._mode(theta, spread)
-            prior = np.eye(mode.scale.shape[1])
-            free = np.einsum("iaa->", np.linalg.inv(prior + spread**2 * mode.information))
-            variance = np.sum(mode.scale**2) / max(mode.scale.size - free, 1e-9)
-            theta, spread = mode.theta, float(np.clip(np.sqrt(variance), 0.02, 30))
-            if abs(np.log(spread / mode.spread)) < 0.05:
-                break
-        return mode
+    def _tune(self, mode: Mode) -> Mode:
+        """Step the spread and the exponent while the evidence rises.
 
-    def _tune_exponent(self, mode: Mode) -> Mode:
-        """Step the exponent by the evidence. By the posterior alone it would fall to evade the prior."""
-        first = mode
-        for step in (-_EXPONENT_STEP, _EXPONENT_STEP):
-            while 0 <= mode.theta[-2] + step <= 2:
-                theta = mode.theta.copy()
-                theta[-2] += step
-                stepped = self._tune_spread(theta, mode.spread)
-                if stepped.evidence <= mode.evidence:
-                    break
-                mode = stepped
-            if mode is not first:
-                break
+        Left to the optimiser, the exponent would fall to evade the prior.
+        """
+        tried = {(round(mode.spread, 6), mode.theta[-2])}
+        waiting = list(_STEPS)
+        while waiting:
+            step = factor, shift = waiting.pop(0)
+            spread, exponent = mode.spread * factor, mode.theta[-2] + shift
+            allowed = _LEAST_SPREAD <= spread <= _MOST_SPREAD and 0 <= exponent <= 2
+            if not allowed or (round(spread, 6), exponent) in tried:
+                continue
+            tried.add((round(spread, 6), exponent))
+            theta = np.r_[mode.theta[:-2] * factor, exponent, mode.theta[-1]]
+            stepped = self._mode(theta, spread)
+            if stepped.evidence > mode.evidence:
+                mode, waiting = stepped, [step, *_STEPS]
         return mode
 
 

@@ -1,6 +1,7 @@
 """How tightly the answers pin down each stimulus: its Fisher information, a (d, d) block."""
 
 import numpy as np
+from scipy.special import ndtri
 
 from tripletlab.inference.ratings import RatedPairs, RatingFit
 from tripletlab.scaling.kernels.compiling import kernel
@@ -8,7 +9,12 @@ from tripletlab.scaling.kernels.posterior import FLOOR
 from tripletlab.scaling.layout import distinct_pairs
 from tripletlab.scaling.responses import Responses
 
-_GAIN = 1.6  # gives a softmax the information of a choice under unit Gaussian noise
+
+def _softmax_gain(options: int) -> float:
+    """The gain at which a softmax learns as much from equal options as the Gaussian model does."""
+    levels = (np.arange(2000) + 0.5) / 2000
+    expected_maximum = ndtri(levels ** (1 / options)).mean()
+    return float(2**0.5 * expected_maximum * options / (options - 1))
 
 
 class ChoiceInformation:
@@ -20,8 +26,8 @@ class ChoiceInformation:
         self._options = np.ascontiguousarray(
             options[:, ::-1] if question.picks_farthest else options
         )
-        self._gain = _GAIN if question.picks_farthest else -_GAIN
-        self._picks = question.picks
+        gains = [_softmax_gain(len(question.pairs) - pick) for pick in range(question.picks)]
+        self._gains = np.array(gains) * (1 if question.picks_farthest else -1)
 
     def __call__(self, scale: np.ndarray, exponent: float) -> np.ndarray:
         """(stimuli, d, d) for a scale in units of noise."""
@@ -30,9 +36,8 @@ class ChoiceInformation:
         squares = np.einsum("pd,pd->p", offsets, offsets) / typical**2 + FLOOR**2
         powers = squares ** (exponent / 2)
         felt = typical * (powers / exponent if exponent else np.log(squares) / 2)
-        offsets *= (_GAIN * powers / squares / typical)[:, None]
-        appeal = self._gain * felt
-        return _choice_blocks(self._pairs, self._options, appeal, offsets, self._picks, len(scale))
+        offsets *= (powers / squares / typical)[:, None]
+        return _choice_blocks(self._pairs, self._options, felt, offsets, self._gains, len(scale))
 
 
 def rating_information(rated: RatedPairs, fit: RatingFit, noise: float) -> np.ndarray:
@@ -51,9 +56,9 @@ def rating_information(rated: RatedPairs, fit: RatingFit, noise: float) -> np.nd
 def _choice_blocks(
     pairs: np.ndarray,
     options: np.ndarray,
-    appeal: np.ndarray,
+    felt: np.ndarray,
     gradients: np.ndarray,
-    picks: int,
+    gains: np.ndarray,
     n_stimuli: int,
 ) -> np.ndarray:
     """Sum, over all picks, the covariance of the options' gradients under the softmax."""
@@ -61,19 +66,19 @@ def _choice_blocks(
     blocks, chance = np.zeros((n_stimuli, d, d)), np.zeros(count)
     means, chosen = np.zeros((n_stimuli, d)), np.zeros(len(pairs))
     for trial in range(len(options)):
-        for pick in range(picks):
-            best, total = -np.inf, 0.0
+        for pick in range(len(gains)):
+            gain, best, total = gains[pick], -np.inf, 0.0
             for o in range(pick, count):
-                best = max(best, appeal[options[trial, o]])
+                best = max(best, gain * felt[options[trial, o]])
             for o in range(pick, count):
-                chance[o] = np.exp(appeal[options[trial, o]] - best)
+                chance[o] = np.exp(gain * felt[options[trial, o]] - best)
                 total += chance[o]
             for o in range(pick, count):
                 pair, p = options[trial, o], chance[o] / total
-                chosen[pair] += p
+                chosen[pair] += p * gain**2
                 for a in range(d):
-                    means[pairs[pair, 0], a] += p * gradients[pair, a]
-                    means[pairs[pair, 1], a] -= p * gradients[pair, a]
+                    means[pairs[pair, 0], a] += p * gain * gradients[pair, a]
+                    means[pairs[pair, 1], a] -= p * gain * gradients[pair, a]
             for o in range(pick, count):
                 for end in range(2):
                     i = pairs[options[trial, o], end]
