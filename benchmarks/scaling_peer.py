@@ -24,7 +24,8 @@ def run(job):
             test_dimensions=job["test_dimensions"],
             n_repeats=job["repeats"],
             refit=False,
-            random_state=0,
+            random_state=job.get("folds"),
+            n_jobs=-1 if job["clock"] == "perf_counter" else 1,
         )
         return {
             "seconds": clock() - start,

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import tripletlab as tl
+from tripletlab.inference.dimension import DimensionTests
 from tripletlab.scaling.inputs import as_responses
 from tripletlab.scaling.questions import TRIPLET
 from tripletlab.scaling.scoring import trial_accuracy
@@ -100,15 +101,23 @@ class Contest:
         return peer["seconds"], seconds, accuracy, fit.score(test)
 
     def dimension(self):
-        header("10x10 folds, 1 to 3 dimensions", "Dimension, cblearn", "Ours")
+        header("10x10 folds, 1 to 3 dimensions", "Dimension (held out), cblearn", "Ours")
         warm, _ = simulate(self.rng, *DIMENSION_CASES[0])
         self.theirs("SOE", 1, warm, test_dimensions=[1, 2], repeats=1)  # starts its workers
         for case in DIMENSION_CASES:
             triplets, _ = simulate(self.rng, *case)
-            peer = self.theirs("SOE", 1, triplets, test_dimensions=[1, 2, 3], repeats=10)
+            folds = DimensionTests(as_responses(triplets), 3, 0).folds._seed  # the same for both
+            peer = self.theirs(
+                "SOE", 1, triplets, test_dimensions=[1, 2, 3], repeats=10, folds=folds
+            )
             options = {"max_dim": 3, "method": "accuracy", "random_state": 0}
             seconds, result = self.ours(tl.estimate_dimension, triplets, **options)
-            row(describe(case), peer, seconds, peer["dimension"], result.dimension)
+            found = [
+                (peer["dimension"], peer["accuracy"]),
+                (result.dimension, result.accuracy.test),
+            ]
+            cells = (f"{d} ({', '.join(f'{a:.1%}' for a in accuracy)})" for d, accuracy in found)
+            row(describe(case), peer, seconds, *cells)
 
 
 def describe(case):
@@ -133,7 +142,7 @@ def main():
     parser.add_argument("tables", nargs="*", default=["soe", "others", "dimension"])
     parser.add_argument("--peer", required=True, help="a python that has cblearn")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--cpu-time", action="store_true", help="for soe and others, when busy")
+    parser.add_argument("--cpu-time", action="store_true", help="for a busy machine")
     options = parser.parse_args()
     command = [options.peer, Path(__file__).with_name("scaling_peer.py")]
     with subprocess.Popen(

@@ -117,6 +117,12 @@ def test_a_bad_argument_is_named(simulate, estimator, message):
         estimator.fit(simulate(6, 1, 60)[1])
 
 
+@pytest.mark.parametrize("init", [np.zeros((6, 2)), np.ones((5, 2)), np.full((6, 2), np.nan)])
+def test_a_start_that_leads_nowhere_is_refused(simulate, init):
+    with pytest.raises(tl.InputError, match="init"):
+        tl.SOE().fit(simulate(6, 1, 60)[1], init=init)
+
+
 @pytest.mark.parametrize("kind", [tl.SOE, tl.MLDS, tl.OENN, tl.ComparisonHC])
 def test_no_scale_is_made_up(simulate, kind):
     with pytest.raises(tl.InputError, match="2 groups"):

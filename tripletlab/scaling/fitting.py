@@ -19,7 +19,7 @@ Seed = int | np.random.Generator | np.random.SeedSequence | None
 _ROUNDS = 3  # of the spectral start's iteration
 _STRAY = np.array([0, 1, 0.5, 3, 0.3, 9, 0.7, 2, 0.2, 9, 1.5, 9, 0.4, 4, 1, 9], dtype=np.float32)
 """For each attempt at a fit, the noise added to its spectral start. At 9 it is all but random."""
-_SHAKES = np.linspace(0, 1.5, WIDTH, dtype=np.float32)
+_SHAKES = 3 * np.linspace(0, 1, WIDTH, dtype=np.float32) ** 1.7  # as shares of the scale's size
 _MAX_SHAKES = 6
 _CONSENSUS = 13  # of sixteen starts, ending at the same stress
 
@@ -157,6 +157,7 @@ class _Pack(NamedTuple):
         self, points: np.ndarray, values: np.ndarray, steps: int
     ) -> tuple[np.ndarray, np.ndarray, int]:
         """Where starts of one fit ended in different minima, look around the best for a better."""
+        patience = 2 if self.dims == 1 else 1  # on a line, stimuli cannot pass round each other
         for _ in range(_MAX_SHAKES):
             lowest, leader = values.min(), points[values.argmin(), :, None]
             if lowest < 1e-8 or (values < 1.002 * lowest).sum() >= _CONSENSUS:
@@ -165,6 +166,7 @@ class _Pack(NamedTuple):
             start = leader + leader.std() * _SHAKES * noise
             points, values, more = self.descend(start.ravel(), self.objective.tolerance / 5)
             steps += more
-            if values.min() > 0.998 * lowest:
+            patience -= values.min() > 0.998 * lowest
+            if not patience:
                 break
         return points, values, steps

@@ -15,6 +15,7 @@ from tripletlab.scaling.responses import Responses
 
 MAX_STIMULI = 10_000_000
 MAX_TRIALS = 200_000_000
+_COLUMNS = ["anchor", "near", "far"]
 
 
 def as_responses(
@@ -41,7 +42,12 @@ def as_responses(
             raise InputError("A sparse array must have 3 dimensions, and y must then be None.")
         n_stimuli = n_stimuli or max(data.shape)
         data, y = np.transpose(data.coords), np.maximum(np.outer(data.data, [1, -1]), 0)
-    rows = _table("data", data)
+    rows = _rows(data)
+    if rows.shape[1] == 4 and y is None and _ends_in_answers(rows):
+        raise InputError(
+            "The fourth column of data looks like answers, not stimuli. Pass it apart from the "
+            "triplets, as in fit(data[:, :3], data[:, 3])."
+        )
     if rows.shape[1] not in (3, 4):
         raise InputError(
             "data must have 3 columns (anchor, near, far) or 4 (the more similar pair, then the "
@@ -93,10 +99,20 @@ def on_stimuli(data: Any, y: Any, labels: tuple[str, ...]) -> Responses:
             shown, _ = _index(np.array(data.labels)[data.shown], None, labels)
             data = replace(data, shown=shown, labels=labels, parameters=pd.DataFrame())
     elif not _is_sparse(data):
-        kind = _table("data", data).dtype.kind
+        kind = _rows(data).dtype.kind
         if kind not in "iuf" or (kind == "f" and labels != _numbered(len(labels))):
             return as_responses(data, y, labels=labels)
     return as_responses(data, y, n_stimuli=len(labels))
+
+
+def _rows(data: Any) -> np.ndarray:
+    named = isinstance(data, pd.DataFrame) and set(_COLUMNS) <= set(data.columns)
+    return _table("data", data[_COLUMNS] if named else data)
+
+
+def _ends_in_answers(rows: np.ndarray) -> bool:
+    """Whether the last column takes two values at most, over rows that show many more stimuli."""
+    return len(rows) >= 20 and len(pd.unique(rows[:, -1])) <= 2 < len(pd.unique(rows[:, 0])) - 1
 
 
 def _is_sparse(data: Any) -> bool:
@@ -127,14 +143,12 @@ def _table(name: str, data: Any) -> np.ndarray:
                 f"Row {missing.any(axis=1).argmax()} of {name} holds NaN, infinity or nothing "
                 "where a stimulus should be. Drop the unanswered trials."
             )
-    return rows
+    return np.array(rows.tolist()) if rows.dtype == object else rows
 
 
 def _index(
     rows: np.ndarray, n_stimuli: int | None, labels: Sequence[Any] | None
 ) -> tuple[np.ndarray, tuple[str, ...]]:
-    if rows.dtype == object:
-        rows = np.array(rows.tolist())
     whole = rows.dtype.kind in "iu" or (rows.dtype.kind == "f" and not (rows % 1).any())
     if labels is None and whole:
         if n_stimuli is not None:

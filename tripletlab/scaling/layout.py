@@ -66,8 +66,10 @@ def check_weights(weights: np.ndarray | None, n_trials: int) -> np.ndarray:
             f"weights must have one entry for each of the {n_trials:,} trials, "
             f"but has the shape {weights.shape}."
         )
-    if not (weights.min(initial=0) >= 0 and weights.max(initial=0) < np.inf):
-        raise InputError("weights must be finite and not negative.")
+    if weights.dtype.kind not in "biuf" or not (
+        weights.min(initial=0) >= 0 and weights.max(initial=0) < np.inf
+    ):
+        raise InputError("weights must be finite numbers, and not negative.")
     return weights
 
 

@@ -29,7 +29,8 @@ def read_trials(
     check_count("n_components", n_components, 1, MAX_COMPONENTS)
     responses = as_responses(X, y)
     layout.require_comparisons(responses)
-    (weights,) = layout.check_weights(sample_weight, len(responses))
+    flat = None if sample_weight is None else np.ravel(sample_weight)
+    (weights,) = layout.check_weights(flat, len(responses))
     require_scale(responses if weights.all() else responses.take(weights > 0), n_components)
     return responses, weights
 
@@ -109,6 +110,8 @@ class LossEstimator(ScaleEstimator):
         responses, weights = read_trials(X, y, sample_weight, self.n_components)
         if init is not None:
             (init,) = check_init(init, 1, (responses.n_stimuli, self.n_components))
+            if not np.ptp(init, axis=0).all():
+                raise InputError("init must spread the stimuli along every axis, or they stay put.")
         objective = replace(self._objective(), metric=self.metric, max_iter=self.max_iter)
         rng, large = generator(self.random_state), alone.is_large(responses, self.n_components)
 

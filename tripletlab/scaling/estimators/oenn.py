@@ -7,11 +7,10 @@ from typing import Any, Self
 import numpy as np
 
 from tripletlab.errors import InputError, check_count, check_number, import_extra
-from tripletlab.scaling import minibatch
-from tripletlab.scaling.alone import first_guess
 from tripletlab.scaling.estimators.base import RandomState, ScaleEstimator, generator, read_trials
-from tripletlab.scaling.fitting import Objective, comparisons
+from tripletlab.scaling.fitting import Objective
 from tripletlab.scaling.kernels import losses
+from tripletlab.scaling.minibatch import find_device, train
 
 
 @dataclass(eq=False, repr=False)
@@ -46,38 +45,29 @@ class OENN(ScaleEstimator):
         if codes.ndim != 2 or len(codes) != n or not np.isfinite(codes).all():
             raise InputError(f"codes must have a row of finite numbers for each of {n:,} stimuli.")
 
-        torch, device = import_extra("torch", "torch"), minibatch.find_device(self.device)
+        torch, device = import_extra("torch", "torch"), find_device(self.device)
 
         def tensor(values: np.ndarray) -> Any:
             return torch.tensor(values, dtype=torch.float32, device=device, requires_grad=True)
 
-        sizes = [codes.shape[1], width, width, width]
+        sizes = [codes.shape[1], width, width, width, self.n_components]
         layers = [
             (tensor(rng.normal(0, before**-0.5, (before, after))), tensor(np.zeros(after)))
             for before, after in itertools.pairwise(sizes)
         ]
         inputs = tensor(codes).detach()
 
-        def hidden() -> Any:
-            activity = inputs
-            for matrix, bias in layers:
-                activity = (activity @ matrix + bias).relu()
-            return activity
-
-        # A random last layer often ends in a folded scale, so it starts by giving the first guess.
-        pairs, compared = comparisons(responses)
-        guess = first_guess((n, self.n_components), pairs, compared, weights, rng)
-        features = hidden().detach().cpu().numpy().astype(float)
-        products = features.T @ features + 0.1 * np.eye(width)
-        readout = tensor(np.linalg.solve(products, features.T @ guess))
-
         def locate() -> Any:
-            return hidden() @ readout
+            activity = inputs
+            for matrix, bias in layers[:-1]:
+                activity = (activity @ matrix + bias).relu()
+            return activity @ layers[-1][0] + layers[-1][1]
 
-        parameters = [readout, *itertools.chain(*layers)]
-        objective = Objective(losses.SOFT_ORDINAL, 1.0, metric=self.metric, max_iter=self.max_iter)
-        steps = (self.learning_rate, self.batch_size)
-        fits = minibatch.train(locate, parameters, responses, objective, weights, rng, *steps)
+        problem = (locate, list(itertools.chain(*layers)), responses)
+        # The smoother logistic loss goes first, because the hinge often leaves the scale folded.
+        for loss in (losses.LOGISTIC, losses.SOFT_ORDINAL):
+            objective = Objective(loss, 1.0, metric=self.metric, max_iter=self.max_iter)
+            fits = train(*problem, objective, weights, rng, self.learning_rate, self.batch_size)
         self.embedding_, self.stimuli_ = fits.scales[0], responses.labels
         self.stress_, self.n_iter_ = float(fits.stress[0]), fits.n_iter
         return self
