@@ -1,7 +1,7 @@
 """``tripletlab check``"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -30,9 +30,7 @@ if TYPE_CHECKING:
     show_default=True,
     help="How long the test of a headset may take.",
 )
-def check(
-    script: Path | None, out: Path | None, headset: str | None, gaze: str | None, seconds: float
-) -> None:
+def check(script: Path | None, out: Path | None, headset: Any, gaze: Any, seconds: float) -> None:
     """Validate SCRIPT, estimate its duration and save pictures of its screens.
 
     For a headset, test the hardware.

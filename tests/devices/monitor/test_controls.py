@@ -4,13 +4,15 @@ import subprocess
 import time
 
 import pytest
+from PIL import Image
 
 from tests.devices.monitor import desk
 from tripletlab.design.keys import Keys
 from tripletlab.design.screen import Panel, Screen
 from tripletlab.devices.display import Interrupted, Stopped
-from tripletlab.errors import InputError
+from tripletlab.errors import DeviceError, InputError
 from tripletlab.stimuli.collection import Stimuli
+from tripletlab.stimuli.kinds import Picture
 
 pytestmark = pytest.mark.usefixtures("window_process")
 COLOURS = Stimuli.from_colours(["red", "green", "blue"])
@@ -131,6 +133,17 @@ def test_the_queue_for_windows_and_macos_agrees_with_that_for_linux():
     for presses in (ours, theirs):
         assert [name for _, name in presses] == ["left", "left", "z", "mouse", "escape"]
     assert [at for at, _ in ours] == pytest.approx([at for at, _ in theirs], abs=0.05)
+
+
+def test_escape_ends_a_long_wait_for_the_stimuli():
+    class Slow(Picture):
+        def image(self):
+            desk.xdotool("key Escape sleep 0.25")
+            return super().image()
+
+    stimuli = Stimuli(Slow(str(at), Image.new("RGB", (9, 9))) for at in range(100))
+    with pytest.raises(DeviceError, match="while the stimuli"), desk.opened(stimuli, [SCREEN]):
+        pass
 
 
 def test_closing_the_window_stops_the_session_and_not_the_process():

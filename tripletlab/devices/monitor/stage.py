@@ -15,8 +15,8 @@ from tripletlab.devices.monitor.window import (
     open_window,
     require_window,
     screen_resolution,
-    undisturbed,
 )
+from tripletlab.devices.pauses import undisturbed
 from tripletlab.errors import DeviceError
 from tripletlab.stimuli.kinds import Luminance
 
@@ -54,15 +54,17 @@ class MonitorStage(Stage):
         self._painter.check([*setup.screens, UNFOCUSED])
         self._canvas = Canvas((width, height), self._painter.curve)
         self._textures = Textures(self._painter)
-        self._load(setup.screens)
+        queue = stack.enter_context(closing(open_queue(setup.now)))
+        self._controls = Controls(self.window, queue, monitor.keys, setup.now)
+        self._load(setup.screens, monitor.keys.stop)
         self._refresh = Refresh(self.window.flip, setup.now)
         self.frame_rate = self._refresh.rate
         self._videos = stack.enter_context(closing(Videos(setup.stimuli, self.frame_rate)))
         self._gaze = monitor.tracker and stack.enter_context(
             monitor.tracker.open(self.window, profile, setup, self._painter.background)
         )
-        queue = stack.enter_context(closing(open_queue(setup.now)))
-        self._controls = Controls(self.window, queue, monitor.keys, setup.now)
+        if self._gaze:  # start afresh: the keys pressed so far were meant for the calibration
+            self._controls = Controls(self.window, queue, monitor.keys, setup.now)
         stack.enter_context(undisturbed())
         self._shown, self._focused = Screen(), True
         self._content: tuple = ()
@@ -121,7 +123,7 @@ class MonitorStage(Stage):
             if not self._focused:
                 raise Interrupted("Another window took the keyboard.")
 
-    def _load(self, screens: Sequence[Screen]) -> None:
+    def _load(self, screens: Sequence[Screen], stop: str) -> None:
         """Load the stimuli behind a progress bar, and let the driver compile its shaders."""
         background, drawn = self._painter.background, self._now()
         for done in self._textures.preload(screens):
@@ -130,6 +132,8 @@ class MonitorStage(Stage):
                 self._canvas.draw(background, self._textures.sprites(loading), 1.0)
                 self.window.flip()
                 drawn = self._now()
+                if any(press.key == stop for press in self._controls.poll(lambda x, y: None)):
+                    raise DeviceError("Stopped while the stimuli were loading.")
         for screen in (*screens, Screen()):
             self._canvas.draw(background, self._textures.sprites(screen), 1.0)
 

@@ -18,6 +18,7 @@ from tripletlab.stimuli.kinds import Video
 
 AHEAD = 16
 """Frames decoded before they are due."""
+logging.getLogger("imageio_ffmpeg").setLevel(logging.ERROR)  # it warns of each scaled video
 
 
 class Clip:

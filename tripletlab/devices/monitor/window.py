@@ -1,6 +1,5 @@
 """Opening a PsychoPy window, and finding out how fast it refreshes."""
 
-import gc
 import importlib.util
 import logging
 import math
@@ -95,19 +94,6 @@ def pixel_ratio(window: Any) -> float:
 def screen_resolution(window: Any) -> tuple[int, int]:
     screen, ratio = window.winHandle.screen, pixel_ratio(window)
     return round(screen.width * ratio), round(screen.height * ratio)
-
-
-@contextmanager
-def undisturbed() -> Iterator[None]:
-    """Keep Python's own pauses short: collections of old objects, and other threads' turns."""
-    interval = sys.getswitchinterval()
-    gc.freeze()
-    sys.setswitchinterval(0.0005)
-    try:
-        yield
-    finally:
-        sys.setswitchinterval(interval)
-        gc.unfreeze()
 
 
 class Refresh:
