@@ -25,22 +25,22 @@ def flags(n, d, trials, observer, seed):
     responses = simulate_responses(RandomTrials(trials), Triplet(), person, seed)
     if observer == "reversed":
         responses = replace(responses, picked=1 - responses.picked)
-    if reversal(responses, None):
-        return False, True
+    if evidence := reversal(responses, None):
+        return False, evidence != "possible", evidence == "possible"
     quality = assess(responses, random_state=seed).quality.to_dict()
-    return seems_to_guess(quality | {"chance_limit": chance_limit(responses)}, None), False
+    return seems_to_guess(quality | {"chance_limit": chance_limit(responses)}, None), False, False
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=40)
-    seeds = range(7000, 7000 + parser.parse_args().runs)
-    print("Shares called guessing / reversed.\n")
+    seeds = range(11000, 11000 + parser.parse_args().runs)
+    print("Percent called guessing / reversed / possibly reversed.\n")
     print("| Stimuli | Dimensions | Triplets | " + " | ".join(map(str.title, OBSERVERS)) + " |")
     print("|---" * (3 + len(OBSERVERS)) + "|")
     for design in DESIGNS:
         shares = [np.mean([flags(*design, o, seed) for seed in seeds], axis=0) for o in OBSERVERS]
-        cells = [*design, *("{:.0%} / {:.0%}".format(*share) for share in shares)]
+        cells = [*design, *(" / ".join(f"{100 * part:.0f}" for part in share) for share in shares)]
         print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 

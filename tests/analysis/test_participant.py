@@ -51,7 +51,8 @@ def test_every_task_gives_the_true_scale_in_all_three_files(question, count, tmp
     assert list(table.columns[:4]) == ["participant", "stimulus", "dim_1", "dim_2"]
     values = table[["dim_1", "dim_2"]].to_numpy()
     assert procrustes(true_scale(10, 2), values)[2] < 0.05
-    assert np.all((table[["low_1", "low_2"]] < values) & (values < table[["high_1", "high_2"]]))
+    assert np.all(table[["low_1", "low_2"]] < values)
+    assert np.all(table[["high_1", "high_2"]] > values)
     np.testing.assert_allclose(values, results["scale"]["values"])
     assert f"{results['test_accuracy']:.1%}" in page
     assert (results["violations"] is None) == (question != PAIR_RATING)
@@ -80,7 +81,7 @@ def two_groups():
     ("recording", "statement"),
     [
         (observed(6, 1, 0), "no answered trials"),
-        (observed(5, 1, 3, seed=1), "too few trials"),
+        (observed(3, 1, 1), "too few trials"),
         (observed(12, 2, 25, noise=3), "too few trials"),
         (recording_of(answered_trials(true_scale(5, 1), 100), 6), "never shown"),
         (two_groups(), "never compared with each other"),
@@ -108,12 +109,20 @@ def test_an_observer_who_passes_the_catch_trials_is_noisy_and_not_guessing():
     assert "Put little trust in it" in " ".join(results["finding"])
 
 
+def with_reversed_keys(scale, count):
+    trials = answered_trials(scale, count)
+    return recording_of(trials.assign(option_1=1 - trials["option_1"]), len(scale))
+
+
 def test_reversed_keys_are_named_as_such():
-    honest = observed(8, 1, 200)
-    trials = honest.trials.assign(option_1=1 - honest.trials["option_1"])
-    results = compute_results(replace(honest, trials=trials))
+    results = compute_results(with_reversed_keys(np.arange(10.0)[:, None], 300))
     assert "keys reversed" in results["finding"][0]
     assert not results["behaviour"]["guessing"]
+
+
+def test_reversed_answers_that_also_fit_more_dimensions_get_a_warning():
+    results = compute_results(with_reversed_keys(true_scale(8, 1), 200))
+    assert "reversed" in results["warnings"][0]
 
 
 def test_the_finding_says_whether_more_trials_would_help():
@@ -163,6 +172,7 @@ def test_a_short_range_says_at_least_and_a_chosen_dimension_is_not_claimed_as_fo
     assert chosen["test_accuracy"] < short["test_accuracy"]
 
 
+@pytest.mark.filterwarnings("ignore:The answers do not fix")  # in some of the resamples
 @pytest.mark.parametrize(
     ("options", "cited"),
     [

@@ -32,6 +32,10 @@ def triplets(rows, **columns):
     return recording_of(trials.assign(**{"kind": "main", "answered": True, **columns}), 4)
 
 
+def both_ways(option):
+    return [[0, 1, 2, option], [0, 2, 1, option]]
+
+
 def test_catch_accuracy_counts_answered_catch_trials_only():
     kinds = ["catch"] * 5 + ["practice", "main"]
     correct = [1, 1, 1, 0, np.nan, 0, np.nan]
@@ -71,13 +75,18 @@ def test_repeated_ratings_are_correlated():
 
 
 def test_side_bias_agrees_with_a_chi_square_test():
-    sides = summarize_behaviour(triplets([[0, 1, 2, 0]] * 30 + [[0, 1, 2, 1]] * 70))["side_bias"]
+    sides = summarize_behaviour(triplets(both_ways(0) * 15 + both_ways(1) * 35))["side_bias"]
     assert (sides["shares"], sides["favourite"], sides["biased"]) == ([0.3, 0.7], 2, True)
     assert sides["p_value"] == pytest.approx(stats.chisquare([30, 70]).pvalue)
 
 
+def test_a_design_that_keeps_stimuli_to_one_side_shows_no_bias():
+    sides = summarize_behaviour(triplets([[0, 1, 2, 0]] * 10 + [[0, 1, 2, 1]] * 90))["side_bias"]
+    assert not sides["balanced"] and not sides["biased"]
+
+
 def test_one_option_throughout_is_a_bias_in_a_session_but_not_in_a_sorted_table():
-    table = triplets([[0, 1, 2, 0]] * 40)
+    table = triplets(both_ways(0) * 20)
     assert summarize_behaviour(table)["side_bias"] is None
     assert summarize_behaviour(replace(table, sessions=({},)))["side_bias"]["biased"]
 
@@ -113,15 +122,17 @@ def test_harder_adaptive_trials_are_no_drift():
 def test_opposite_answers_show_without_catch_trials(question):
     opposite = replace(question, picks_farthest=not question.picks_farthest)
     trials = answered_trials(true_scale(12, 1), 400, opposite)
-    assert reversal(recording_of(trials, 12, question).responses, None) == "fit"
+    responses = recording_of(trials, 12, question).responses
+    assert reversal(responses, None) == "fit"
+    assert reversal(responses, {"p_below_chance": 1, "p_above_chance": 0.001}) is None
     for noise in (0.4, 1e6):
         assert reversal(observed(12, 1, 400, question, noise).responses, None) is None
 
 
 @pytest.mark.parametrize("n", [4, 6, 8])
-def test_a_few_stimuli_in_many_dimensions_do_not_look_reversed(n):
+def test_a_few_stimuli_in_many_dimensions_are_not_declared_reversed(n):
     for seed in range(15):
-        assert reversal(observed(n, n - 1, 600, noise=0, seed=seed).responses, None) is None
+        assert reversal(observed(n, n - 1, 600, noise=0, seed=seed).responses, None) != "fit"
 
 
 def test_catch_trials_show_reversed_keys_in_a_short_session():

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import json
 import re
 from dataclasses import replace
 
@@ -169,3 +170,22 @@ def test_labels_and_ids_stay_text(browser, tmp_path, d):
     assert set(HOSTILE) <= names
     assert_all_text_is_visible(browser)
     assert ",'=1+1," in (tmp_path / "scale.csv").read_text(encoding="utf-8-sig")
+
+
+def test_a_headset_session_shows_head_speeds_and_gaze(browser, tmp_path):
+    experiment = tl.Experiment(
+        "lenses",
+        tl.progressive_lenses([(-5, 1), (0, 1), (0, 3), (5, 3)]),
+        tl.Triplet(),
+        tl.RandomTrials(12),
+        tl.Sequential(duration=1),
+        tl.Headset(gaze="openxr"),
+    )
+    folder = experiment.simulate(out=tmp_path, seed=0).path.parent
+    browser.get((folder / "report.html").as_uri())
+    (results,) = json.loads((folder / "results.json").read_text())["participants"].values()
+    text, tracking = find(browser, "body")[0].text, results["tracking"]
+    assert f"pitch {tracking['head']['mean']['pitch']:.1f}°/s" in text
+    assert f"{tracking['gaze']['solid_angle_deg2']:,.0f} square degrees" in text
+    assert (folder / "figures" / "gaze-density.svg").exists()
+    assert_all_text_is_visible(browser)

@@ -31,8 +31,8 @@ def state_finding(results: Results) -> list[str]:
     if behaviour["guessing"]:
         return [
             "The observer seems to be guessing.",
-            f"The scale predicts {results['test_accuracy']:.0%} of held-out answers, and guessing "
-            f"can reach {results['quality']['chance_limit']:.0%}, so do not interpret it.",
+            f"The scale predicts {results['test_accuracy']:.0%} of held-out comparisons, and "
+            f"guessing can reach {results['quality']['chance_limit']:.0%}, so do not interpret it.",
             "More trials are unlikely to help: check that the task was understood, and that the "
             "stimuli can be told apart.",
         ]
@@ -62,7 +62,7 @@ def _meaning(results: Results) -> list[str]:
 
 def _trust(results: Results) -> list[str]:
     quality, error = results["quality"], results["stability"]["expected_error"]
-    predicts = f"{results['test_accuracy']:.0%} of held-out answers, where chance is 50%"
+    predicts = f"{results['test_accuracy']:.0%} of held-out comparisons, where chance is 50%"
     if results["test_accuracy"] <= quality["chance_limit"]:
         sentences = [
             f"Put little trust in it: it predicts {predicts} and guessing can reach "
@@ -107,6 +107,12 @@ def _about_the_observer(results: Results) -> list[str]:
             f"The {coding} seem to be reversed, or the question misunderstood: "
             f"{_REVERSAL[behaviour['reversal_evidence']]}."
         )
+    elif behaviour["reversal_evidence"] == "possible":
+        warnings.append(
+            "The keys may have been reversed: one dimension fits the opposite answers better than "
+            "those given. Stimuli that differ in many ways can cause this too; catch trials would "
+            "tell which it is."
+        )
     elif behaviour["guessing"] and results["problem"]:
         warnings.append("The observer seems to be guessing.")
     if catch and catch["accuracy"] < POOR_CATCH:
@@ -115,10 +121,9 @@ def _about_the_observer(results: Results) -> list[str]:
             f"{counted(catch['n'], 'catch trial')} correctly; chance is {catch['chance']:.0%}."
         )
     if sides and sides["biased"]:
-        design = " A design that does not balance the positions can cause this too."
         warnings.append(
             f"The observer favoured option {sides['favourite']}, with {max(sides['shares']):.0%} "
-            f"of the choices.{design * (not results['sessions'])}"
+            "of the choices."
         )
     if times and times["hasty_share"] > 0.05:
         warnings.append(

@@ -85,14 +85,12 @@ def _display(session: dict[str, Any]) -> str:
         return ""
     asked, found = session["design"]["display"], session["display"]
     rate = f"{found['frame_rate']:.0f} Hz"
-    if asked["type"] != "Monitor":
-        if asked.get("runtime") == "desktop":
-            return f"The display was a desktop preview of a headset ({rate})."
-        width, height = found["resolution"]
-        return (
-            f"The display was a headset, rendered at {width} × {height} pixels an eye and {rate}."
-        )
+    if asked["type"] not in ("Monitor", "Headset"):
+        return f"The display ran at {rate}."
     width, height = found["resolution"]
+    if asked["type"] == "Headset":
+        kind = "desktop preview of a headset" if asked["runtime"] == "desktop" else "headset"
+        return f"The display was a {kind}, rendered at {width} × {height} pixels an eye and {rate}."
     text = f"The display was a monitor ({width} × {height} pixels, {rate})"
     if profile := found["profile"]:
         text += f", {profile['width_cm']:g} cm wide and viewed from {profile['distance_cm']:g} cm."
@@ -138,7 +136,9 @@ def _trials(results: Results) -> list[str]:
 
 
 def _cited(sentence: str, *papers: str) -> str:
-    return f"{sentence.removesuffix('.')} {cite(*papers)}." if papers else sentence
+    if sentence.endswith(")."):  # one pair of brackets, not two in a row
+        return f"{sentence[:-2]}; {cite(*papers)[1:]}."
+    return f"{sentence.removesuffix('.')} {cite(*papers)}."
 
 
 def _analysis(results: Results) -> list[str]:
@@ -151,7 +151,7 @@ def _analysis(results: Results) -> list[str]:
         sentences += [_cited(test["description"], *papers), f"This {method} test gave {found}."]
     source = results["dimension_from"]
     reason = "as the experimenter chose" if source == "choice" else f"following the {source} test"
-    sentences.append(f"The scale was fitted in {dimensions_text(results['dimension'])}, {reason}.")
+    sentences.append(f"The number of dimensions was set to {results['dimension']}, {reason}.")
     stability = results["stability"]
     estimator = ESTIMATOR_PAPERS[results["options"]["estimator"] or "soe"]
     sources = {
@@ -159,11 +159,11 @@ def _analysis(results: Results) -> list[str]:
         "wiggle": (estimator, "dissertation", "tamuz", "hoffman"),
         "bootstrap": (estimator, "gower"),
     }[stability["method"]]
-    if results["violations"]:  # ratings are fitted directly, by no ordinal estimator
-        sources = ("gower",)
+    if results["violations"] or stability["abandoned"]:  # no ordinal estimator took part
+        sources = tuple(paper for paper in sources if paper != estimator)
     sentences.append(_cited(stability["description"], *dict.fromkeys(sources)))
     sentences.append(
-        f"Accuracy on held-out trials was {results['test_accuracy']:.1%}, and the train-test gap "
+        f"Cross-validated accuracy was {results['test_accuracy']:.1%}, and the train-test gap "
         f"{100 * results['train_test_gap']:z.1f} percentage points {cite('dissertation')}."
     )
     if results["interpolation"]:

@@ -1,8 +1,7 @@
 """Everything that one participant's report shows, as plain JSON values."""
 
+import warnings
 from collections import Counter
-
-import numpy as np
 
 from tripletlab.analysis.finding import state_finding, state_warnings
 from tripletlab.analysis.methods import state_methods
@@ -67,7 +66,7 @@ def compute_results(recording: Recording, options: Options | None = None) -> Res
 
 def _describe(recording: Recording) -> Results:
     trials, sessions = recording.trials, recording.sessions
-    left_out = Counter(recording.left_out)
+    adaptive, left_out = recording.responses.adaptive, Counter(recording.left_out)
     main = trials["kind"] == "main"
     left_out.update(f"{kind} trials" for kind in trials.loc[~main, "kind"])
     left_out["unanswered trials"] += int((main & ~trials["answered"]).sum())
@@ -80,7 +79,7 @@ def _describe(recording: Recording) -> Results:
         "calibrated": all(marks) if marks else None,
         "finished": all(session["finished"] for session in sessions) if sessions else None,
         "n_trials": len(recording.responses),
-        "n_active_trials": int(np.count_nonzero(recording.responses.adaptive)),
+        "n_active_trials": 0 if adaptive is None else int(adaptive.sum()),
         "left_out": dict(+left_out),
         "labels": recording.labels,
         "parameters": {
@@ -120,7 +119,7 @@ def _fit(responses: Responses, options: Options) -> Results:
         return results | {
             "problem": "There are too few trials to tell these answers from guessing: a scale "
             f"fitted to the {len(responses):,} predicts {quality.test_accuracy:.0%} of held-out "
-            f"answers, and guessing can reach {min(limit, 1):.0%}. Collect {wanted:,} or more."
+            f"comparisons, and guessing can reach {min(limit, 1):.0%}. Collect {wanted:,} or more."
         }
     stability = _stability(responses, dimension, options)
     summary, interpolation = stability.to_dict(), interpolate_scale(stability)
@@ -150,7 +149,9 @@ def _stability(responses: Responses, dimension: int, options: Options) -> Stabil
         algorithm = getattr(estimators, str(options.estimator).upper())
         estimator = algorithm(dimension, random_state=options.seed)
     method = options.stability_method or ("bootstrap" if options.estimator else "posterior")
-    return estimate_stability(responses, dimension, method, options.seed, estimator=estimator)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*did not mix")  # the report says so
+        return estimate_stability(responses, dimension, method, options.seed, estimator=estimator)
 
 
 def _behaviour(recording: Recording, results: Results, seed: int) -> Results:
@@ -159,8 +160,9 @@ def _behaviour(recording: Recording, results: Results, seed: int) -> Results:
         agreement = trial_accuracy(responses, results["scale"]["values"])[0]
     behaviour = summarize_behaviour(recording, agreement)
     evidence = reversal(responses, behaviour["catch"], seed)
+    reversed_keys = evidence not in (None, "possible")
     return behaviour | {
-        "guessing": not evidence and seems_to_guess(results["quality"], behaviour["catch"]),
-        "reversed_keys": bool(evidence),
+        "guessing": not reversed_keys and seems_to_guess(results["quality"], behaviour["catch"]),
+        "reversed_keys": reversed_keys,
         "reversal_evidence": evidence,
     }

@@ -8,6 +8,7 @@ from scipy.special import ndtri
 
 from tripletlab.inference.behaviour import ALPHA
 from tripletlab.scaling.fitting import fit_scales
+from tripletlab.scaling.questions import TRIPLET
 from tripletlab.scaling.responses import Responses
 from tripletlab.scaling.scoring import trial_accuracy
 from tripletlab.scaling.sufficiency import why_no_scale
@@ -53,11 +54,14 @@ def seems_to_guess(quality: dict[str, Any] | None, catch: dict[str, Any] | None)
 def reversal(responses: Responses, catch: dict[str, Any] | None, seed: int = 0) -> str | None:
     """What shows that the answers are the wrong way round: ``catch``, ``fit`` or ``identical``.
 
-    None is no proof of the contrary. Without catch trials, reversed answers to few trials, or to
-    stimuli that differ in many dimensions, can fit a scale as well as honest ones.
+    ``possible`` means that the answers have two readings: reversed answers about a line with an
+    outlier look like honest ones about a stimulus amid others in many dimensions. None is no proof
+    of the contrary either, except with catch trials.
     """
     if catch and catch["p_below_chance"] < 0.02:
         return "catch"
+    if catch and catch["p_above_chance"] < 0.02:
+        return None
     if len(responses) < FEWEST_TRIALS or why_no_scale(responses):
         return None
     if responses.ratings is not None:
@@ -65,25 +69,25 @@ def reversal(responses: Responses, catch: dict[str, Any] | None, seed: int = 0) 
         same, other = responses.ratings[identical], responses.ratings[~identical]
         enough = min(len(same), len(other)) >= 5
         return "identical" if enough and np.quantile(same, 0.25) > np.median(other) else None
-    enough = responses.n_stimuli >= FEWEST_STIMULI
-    return "fit" if enough and _opposite_fits_better(responses, seed) else None
+    return _fit_the_opposite(responses, seed) if responses.n_stimuli >= FEWEST_STIMULI else None
 
 
-def _opposite_fits_better(responses: Responses, seed: int) -> bool:
-    """Whether a line or plane fits the opposite answers clearly better than a plane fits these."""
-    question = responses.question
+def _fit_the_opposite(responses: Responses, seed: int) -> str | None:
+    question, trials = responses.question, len(responses)
     backwards = replace(question, picks_farthest=not question.picks_farthest)
-    opposite = replace(responses, question=backwards)
+    line, plane, opposite_line, opposite_plane = (
+        trial_accuracy(answers, fit_scales(answers, dimensions, seed=seed))[0]
+        for answers in (responses, replace(responses, question=backwards))
+        for dimensions in (1, 2)
+    )
 
-    def fitted(answers: Responses, dimensions: int) -> np.ndarray:
-        return trial_accuracy(answers, fit_scales(answers, dimensions, seed=seed))[0]
+    def clear(gain: np.ndarray, count: int) -> bool:
+        return bool(gain.mean() > -ndtri(ALPHA) * gain.std() / np.sqrt(count))
 
-    as_given = fitted(responses, 2)
-    # Between two planes, trials on the same stimuli share whatever neither fits, and count as one.
+    # Trials on the same stimuli share whatever a plane cannot fit, so they count as one.
     sets = len(np.unique(np.sort(responses.shown, axis=1), axis=0))
-    # With more options, a few nearly equidistant stimuli can favour the line by accident.
-    for dimensions, count in [(2, sets)] + [(1, len(responses))] * (len(question.options) == 2):
-        gain = fitted(opposite, dimensions) - as_given
-        if gain.mean() > -ndtri(ALPHA) * gain.std() / np.sqrt(count):
-            return True
-    return False
+    if clear(opposite_plane - plane, sets):
+        return "fit"
+    if question == TRIPLET and clear(opposite_line - plane, trials):
+        return "fit"
+    return "possible" if clear(opposite_line - line, trials) else None

@@ -94,12 +94,28 @@ def _side_bias(recording: Recording) -> dict[str, Any] | None:
     # Picks within one trial are drawn without replacement, which makes the counts more even.
     evenness = (len(counts) - picked.shape[1]) / (len(counts) - 1)
     p_value = float(chdtrc(len(counts) - 1, ((counts - expected) ** 2).sum() / expected / evenness))
+    balanced = _is_balanced(responses)
     return {
         "shares": shares.tolist(),
+        "balanced": balanced,
         "favourite": int(counts.argmax()) + 1,
         "p_value": p_value,
-        "biased": bool(p_value < ALPHA and shares.max() > 1 / len(counts) + 0.1),
+        "biased": bool(balanced and p_value < ALPHA and shares.max() > 1 / len(counts) + 0.1),
     }
+
+
+def _is_balanced(responses: Responses) -> bool:
+    """Whether stimuli stood in all places alike. If not, the scale itself can favour a place."""
+    table = np.array(
+        [
+            np.bincount(responses.shown[:, places].ravel(), minlength=responses.n_stimuli)
+            for places in responses.question.options
+        ]
+    )
+    table = table[:, table.any(axis=0)]
+    expected = table.mean(axis=0)
+    freedom = max((len(table) - 1) * (len(expected) - 1), 1)
+    return bool(chdtrc(freedom, ((table - expected) ** 2 / expected).sum()) > 1e-6)
 
 
 def _response_time(main: pd.DataFrame) -> dict[str, Any] | None:

@@ -97,7 +97,7 @@ def _ladder(
     order = np.argsort(values, kind="stable")
     rank, count = np.argsort(order), len(labels)
     if count <= NAMED_ROWS:
-        pitch = np.clip(560 / count, 24, 54) if thumbnails else np.clip(260 / count, 17, 30)
+        pitch = np.clip(460 / count, 24, 54) if thumbnails else np.clip(260 / count, 17, 30)
         x = Axis.numeric("Scale value", low, high, values, margin=0.11 if thumbnails else 0.04)
         chart = Chart(x, Axis.named("", list(labels[order])), 660, round(pitch * (count + 0.2)))
     else:
@@ -154,7 +154,7 @@ def _map(
     reading = (
         " The closer two stimuli lie, the more alike they were judged"
         + (", though they may differ in the other dimensions." if view else ".")
-        + " A marker that had to make room is tied to its point by a line."
+        + " A line ties any displaced marker to its point."
     )
     first, last = labels[values.argmin(axis=0)], labels[values.argmax(axis=0)]
     return Figure(

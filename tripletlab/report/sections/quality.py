@@ -21,15 +21,13 @@ COURSES = {
 def quality_blocks(results: Results) -> list[Block]:
     behaviour = results["behaviour"]
     drift = {key: course for key, course in (behaviour["drift"] or {}).items() if course}
-    rows = _fit_rows(results["quality"]) + _behaviour_rows(behaviour)
+    rows = _fit_rows(results["quality"], bool(results["violations"])) + _behaviour_rows(behaviour)
     for key, course in drift.items():
         name, _, _, form = COURSES[key]
         change = f"{form.format(course['first_third'])} → {form.format(course['last_third'])}"
         verdict = f"a clear drift ({p_text(course['p_value'])})" if course["changed"] else "steady"
         rows.append([name, change, f"From the first third to the last: {verdict}."])
     blocks: list[Block] = [Table(["Measure", "Value", "Reading"], rows)] if rows else []
-    if not behaviour["catch"] and not behaviour["reversed_keys"] and results["scale"]:
-        blocks.append("There were no catch trials. Without them, reversed keys can go unnoticed.")
     if behaviour["response_time"]:
         blocks.append(_time_figure(behaviour["response_time"]))
     blocks += [_course_figure(key, course) for key, course in drift.items()]
@@ -38,10 +36,11 @@ def quality_blocks(results: Results) -> list[Block]:
     return [*blocks, Table(["Trials and rows", "Count"], counts)]
 
 
-def _fit_rows(quality: dict[str, Any] | None) -> list[list[str]]:
+def _fit_rows(quality: dict[str, Any] | None, rated: bool) -> list[list[str]]:
     if not quality:
         return []
-    reading = "Comparisons predicted in trials that the scale was not fitted to. Chance is 50%."
+    what = "Pairs of ratings put in the right order" if rated else "Comparisons predicted"
+    reading = f"{what}, in trials that the scale was not fitted to. Chance is 50%."
     if quality["reweighted"]:
         reading += (
             " This is what random trials would give; on the harder ones that were chosen it was "
@@ -75,6 +74,10 @@ def _behaviour_rows(behaviour: dict[str, Any]) -> list[list[str]]:
     if sides := behaviour["side_bias"]:
         shares = listed([f"{share:.0%}" for share in sides["shares"]], 24)
         reading = f"{'A clear' if sides['biased'] else 'No clear'} bias. The options drew {shares}"
+        if not sides["balanced"]:
+            reading = (
+                f"Positions were not balanced, so no bias can be told. The options drew {shares}"
+            )
         value = f"{max(sides['shares']):.0%} option {sides['favourite']}"
         rows.append(["Side bias", value, f"{reading} ({p_text(sides['p_value'])})."])
     if times := behaviour["response_time"]:

@@ -31,10 +31,10 @@ def stability_blocks(results: Results) -> list[Block]:
         f"{stability['least_stable'][0]}."
     )
     if (noise := stability["noise"]) and not results["violations"]:
+        kind = "proportional to" if noise["weber"] > 0.5 else "independent of"
         text += (
-            f" The observer lapsed on an estimated {noise['lapse']:.1%} of trials. The growth of "
-            f"the noise with distance is estimated at {noise['weber']:z.1f}, where 0 is none and 1 "
-            "is Weber's law."
+            f" The fitted observer lapses on {noise['lapse']:.1%} of trials, with noise that is "
+            f"more nearly {kind} the distance between stimuli."
         )
     blocks.append(text)
     if stability["regions"]:

@@ -51,7 +51,7 @@ def _gaze(gaze: dict[str, Any]) -> tuple[str, Figure]:
     x, y = (np.pad(gaze[key], 1, mode="edge") for key in ("longitude", "latitude"))
     contours = contour_generator(x, y, density)
     levels = np.linspace(gaze["level_95"], density.max(), 8)[:-1]
-    rings = [contours.lines(level) for level in levels]
+    rings: list[Any] = [contours.lines(level) for level in levels]
     extent = np.vstack([*rings[0], [[-10, -10], [10, 10]]])
     chart = plane_chart(extent, ["Longitude (°)", "Latitude (°)"], 330, 236)
     for level in rings:

@@ -61,7 +61,7 @@ def _verdict(found: dict[str, Any], labels: list[str]) -> str:
         text = "Rating noise can explain how the ratings depart from Euclidean distances"
     if found["real"] is not None:
         text += f" ({p_text(found['p_value'])})."
-    text += f" They violate {counted(found['n_triangles'], 'triangle')}"
+    text += f" The mean ratings violate {counted(found['n_triangles'], 'triangle')}"
     beyond = found["n_real_triangles"]
     text += (
         f", {beyond:,} by more than noise." if found["n_triangles"] and beyond is not None else "."
