@@ -6,9 +6,10 @@ import numpy as np
 from scipy.special import stdtrit
 
 from tripletlab.inference.ratings import RatedPairs
-from tripletlab.inference.spectrum import pseudo_gram
+from tripletlab.scaling.dissimilarities import pseudo_gram
 
-ALPHA = 0.05
+ALPHA = 0.025
+"""For the spectrum and for the triangles, so 5% together."""
 LEAST_REPEATS = 10
 _REPEATS_IN_A_BAND = 40
 
@@ -33,7 +34,9 @@ def standard_errors(rated: RatedPairs) -> np.ndarray | None:
     variance = np.interp(rated.means, levels, variances)
     # Ratings at the ends of the scale agree because they are cut off, not because they are exact.
     variance = np.maximum(variance, rated.squares.sum() / _repeats(rated) / 2)
-    return np.sqrt(variance / rated.counts)
+    # Where repeats agree, they share an error of rounding that does not average out.
+    rounding = rated.step**2 / 12 * np.mean(rated.squares[repeated] < rated.step**2 / 4)
+    return np.sqrt(variance / rated.counts + rounding)
 
 
 def eigenvalue_test(
@@ -60,5 +63,5 @@ def eigenvalue_test(
 
 
 def triangle_limit(rated: RatedPairs) -> float:
-    """The standard errors by which noise violates any triangle in at most 5% of sessions."""
+    """The standard errors by which noise violates any triangle with a chance of at most `ALPHA`."""
     return float(-stdtrit(_repeats(rated), ALPHA / math.comb(rated.n_stimuli, 3)))

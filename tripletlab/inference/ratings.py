@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tripletlab.errors import InputError, check_count
-from tripletlab.inference.spectrum import spectrum
+from tripletlab.scaling.dissimilarities import spectrum
 from tripletlab.scaling.responses import Responses
 from tripletlab.scaling.sufficiency import require_scale
 
@@ -30,6 +30,8 @@ class RatedPairs:
     counts: np.ndarray
     squares: np.ndarray
     """The summed squared deviations of each pair's ratings from their mean."""
+    step: float
+    """The smallest difference between two ratings."""
 
     @classmethod
     def gather(cls, responses: Responses) -> "RatedPairs":
@@ -45,7 +47,8 @@ class RatedPairs:
         pair = pair.ravel()
         means = np.bincount(pair, ratings) / counts
         squares = np.bincount(pair, (ratings - means[pair]) ** 2)
-        return cls(responses.n_stimuli, pairs, means, counts, squares)
+        step = np.diff(np.unique(ratings.round(9))).min(initial=np.ptp(responses.ratings))
+        return cls(responses.n_stimuli, pairs, means, counts, squares, float(step))
 
     def matrix(self, values: np.ndarray, missing: float = np.nan) -> np.ndarray:
         """One value a pair as a symmetric matrix with a zero diagonal."""
@@ -80,8 +83,8 @@ class RatingFit:
 
 def require_ratings(responses: Responses) -> RatedPairs:
     """The rated pairs, provided that they can carry a scale."""
-    rated = RatedPairs.gather(responses)
     require_scale(responses)
+    rated = RatedPairs.gather(responses)
     if not len(rated.means) or np.ptp(rated.means) == 0:
         raise InputError("All pairs got the same rating, so the ratings hold no scale.")
     return rated

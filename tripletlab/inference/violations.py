@@ -5,16 +5,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tripletlab.errors import InputError, check_number
+from tripletlab.errors import check_count, check_number
 from tripletlab.inference.plain import Plain
 from tripletlab.inference.rating_noise import eigenvalue_test, standard_errors, triangle_limit
 from tripletlab.inference.ratings import RatedPairs, require_ratings, search
-from tripletlab.inference.spectrum import spectrum
+from tripletlab.scaling.dissimilarities import check_matrix, spectrum
 from tripletlab.scaling.responses import Responses
 
 MAX_STIMULI = 2000
 LISTED_TRIANGLES = 1000
 _ROUNDING = 1e-9
+_NO_TRIANGLES = np.empty((0, 3), dtype=np.intp)
 _STANDS_OUT = 25  # times the median conflict: five times as far from the bulk
 
 
@@ -42,10 +43,11 @@ class Violations(Plain):
     missing_pairs: int = 0
     """Pairs never rated. A fitted scale fills them in, and their triangles are not counted."""
     noise_floor: float | None = None
-    """Rating noise alone takes an eigenvalue below this in at most 5% of sessions."""
+    """Rating noise alone takes an eigenvalue below this in at most 2.5% of sessions."""
     p_value: float | None = None
+    """Of the smallest eigenvalue."""
     real: bool | None = None
-    """Whether the smallest eigenvalue is below the noise floor. None without repeated ratings."""
+    """Whether the spectrum or a triangle goes beyond rating noise. None without repeats."""
     n_real_triangles: int | None = None
     """Triangles violated by more than rating noise allows."""
 
@@ -58,64 +60,28 @@ def metric_violations(
     """Analyse an (n, n) matrix of dissimilarities, not squared, or a session of pair ratings.
 
     A set of stimuli is *essentially Euclidean* when no eigenvalue is below ``-tolerance`` times
-    the largest, or below what the noise among repeated ratings explains.
+    the largest. With repeated ratings, what their noise explains is tolerated too, and no triangle
+    may be violated by more than that.
     """
     check_number("tolerance", tolerance, 0, 1)
     if not isinstance(dissimilarities, Responses):
-        matrix = _checked(dissimilarities)
-        return _analyse(matrix, matrix, tolerance, 0.0)
+        matrix = check_matrix(dissimilarities, MAX_STIMULI)
+        return _analyse(matrix, matrix, tolerance)
 
-    _check_size(dissimilarities.n_stimuli)
+    check_count("The number of stimuli", dissimilarities.n_stimuli, 3, MAX_STIMULI)
     rated = require_ratings(dissimilarities)
     rng = np.random.default_rng(random_state)
     observed = rated.matrix(rated.means)
     matrix = _completed(rated, observed, rng)
     errors = standard_errors(rated)
     if errors is None:
-        return _analyse(matrix, observed, tolerance, 0.0)
+        return _analyse(matrix, observed, tolerance)
 
     floor, p_value = eigenvalue_test(matrix, rated, errors, rng)
-    found = _analyse(matrix, observed, tolerance, floor)
-    variances = rated.matrix(errors**2)
-    return replace(
-        found,
-        noise_floor=floor,
-        p_value=p_value,
-        real=bool(found.eigenvalues[-1] < floor),
-        n_real_triangles=_triangles(observed, triangle_limit(rated) ** 2 * variances)[1],
-    )
-
-
-def _check_size(count: int) -> None:
-    if not 3 <= count <= MAX_STIMULI:
-        raise InputError(f"Metric violations need 3 to {MAX_STIMULI:,} stimuli, but got {count:,}.")
-
-
-def _checked(dissimilarities: ArrayLike) -> np.ndarray:
-    try:
-        matrix = np.asarray(dissimilarities, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"dissimilarities must be a square matrix of numbers: {error}") from error
-    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
-        raise InputError(f"dissimilarities must be an (n, n) matrix, but got shape {matrix.shape}.")
-    _check_size(len(matrix))
-    if not np.all(np.isfinite(matrix)) or matrix.min() < -_ROUNDING * matrix.max():
-        raise InputError(
-            "dissimilarities must be finite and not negative. If some pairs were never rated, "
-            "pass the session's Responses instead of a matrix."
-        )
-    rounding = 1e-6 * matrix.max()
-    if np.diag(matrix).max() > rounding:
-        raise InputError(
-            "The diagonal of dissimilarities must be zero. Turn similarities s from 0 to 1 into "
-            "1 - s, then call numpy.fill_diagonal(matrix, 0)."
-        )
-    if np.abs(matrix - matrix.T).max() > rounding:
-        raise InputError(
-            "dissimilarities must be symmetric. Average the two orders with (matrix + matrix.T) "
-            "/ 2, or use matrix + matrix.T if only one half is filled in."
-        )
-    return (matrix + matrix.T) / 2
+    real_triangles, count = _triangles(observed, rated.matrix(triangle_limit(rated) * errors) ** 2)
+    found = _analyse(matrix, observed, tolerance, floor, real_triangles)
+    real = bool(count or found.eigenvalues[-1] < floor)
+    return replace(found, noise_floor=floor, p_value=p_value, real=real, n_real_triangles=count)
 
 
 def _completed(rated: RatedPairs, observed: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -130,7 +96,11 @@ def _completed(rated: RatedPairs, observed: np.ndarray, rng: np.random.Generator
 
 
 def _analyse(
-    matrix: np.ndarray, observed: np.ndarray, tolerance: float, noise_floor: float
+    matrix: np.ndarray,
+    observed: np.ndarray,
+    tolerance: float,
+    noise_floor: float = 0.0,
+    real_triangles: np.ndarray = _NO_TRIANGLES,
 ) -> Violations:
     def limit(values: np.ndarray) -> float:
         return min(-max(tolerance, _ROUNDING) * values[0], noise_floor)
@@ -138,16 +108,18 @@ def _analyse(
     values, projections = spectrum(matrix)
     conflict = _conflict(values, projections, limit(values))
 
-    kept, kept_values, kept_conflict = np.arange(len(matrix)), values, conflict
-    while kept_values[-1] < limit(kept_values):
-        worst = np.argsort(-kept_conflict)[: 1 + len(kept) ** 2 // 20_000]  # singly below 142
-        kept = np.delete(kept, worst)
+    kept, suspect = _outside_triangles(real_triangles, len(matrix))
+    while True:
         kept_values, kept_projections = spectrum(matrix[np.ix_(kept, kept)])
+        if kept_values[-1] >= limit(kept_values):
+            break
         kept_conflict = _conflict(kept_values, kept_projections, limit(kept_values))
+        worst = np.argsort(-kept_conflict)[: 1 + len(kept) ** 2 // 20_000]  # singly below 142
+        suspect[kept[worst]] = True
+        kept = np.delete(kept, worst)
 
-    suspect = ~np.isin(np.arange(len(matrix)), kept)
     suspect |= conflict > max(_STANDS_OUT * np.median(conflict), 1e-4 * conflict.max())
-    order = np.argsort(-conflict, kind="stable")
+    order = np.lexsort((-conflict, -np.bincount(real_triangles.ravel(), minlength=len(matrix))))
     triangles, n_triangles = _triangles(observed)
     rounding = _ROUNDING * values[0]
     return Violations(
@@ -165,6 +137,17 @@ def _analyse(
     )
 
 
+def _outside_triangles(triangles: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Remove the stimulus in most triangles until none is left: who stays, and who is to blame."""
+    kept, blamed = np.ones(count, dtype=bool), np.zeros(count, dtype=bool)
+    while len(triangles):
+        involved = np.bincount(triangles.ravel(), minlength=count)
+        blamed |= involved == involved.max()
+        kept[involved.argmax()] = False
+        triangles = triangles[kept[triangles].all(axis=1)]
+    return np.flatnonzero(kept), blamed
+
+
 def _conflict(values: np.ndarray, projections: np.ndarray, limit: float) -> np.ndarray:
     negative = projections[:, values < limit]
     if not negative.size:
@@ -177,14 +160,14 @@ def _triangles(matrix: np.ndarray, slack: np.ndarray | None = None) -> tuple[np.
 
     With ``slack``, the squared excess must pass the sum of the three sides' slack.
     """
-    worst, excesses, count = np.empty((0, 3), dtype=np.intp), np.empty(0), 0
+    worst, excesses, count = _NO_TRIANGLES, np.empty(0), 0
     rounding = _ROUNDING * np.nanmax(matrix)
     for i in range(len(matrix) - 1):
         excess = matrix[i, i + 1 :, None] - matrix[i] - matrix[i + 1 :]  # (j, via)
         violated = excess > rounding
         if slack is not None:
             violated &= excess**2 > slack[i, i + 1 :, None] + slack[i] + slack[i + 1 :]
-        count += np.count_nonzero(violated)
+        count += int(np.count_nonzero(violated))
         if len(worst) == LISTED_TRIANGLES:
             violated &= excess > excesses[-1]
         j, via = np.nonzero(violated)
@@ -192,4 +175,4 @@ def _triangles(matrix: np.ndarray, slack: np.ndarray | None = None) -> tuple[np.
         excesses = np.concatenate([excesses, excess[j, via]])
         order = np.argsort(-excesses, kind="stable")[:LISTED_TRIANGLES]
         worst, excesses = worst[order], excesses[order]
-    return worst, int(count)
+    return worst, count

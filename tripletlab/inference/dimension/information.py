@@ -41,11 +41,14 @@ class ChoiceInformation:
 
 
 def rating_information(rated: RatedPairs, fit: RatingFit, noise: float) -> np.ndarray:
-    """(stimuli, d, d) when one rating has the standard deviation ``noise``."""
+    """(stimuli, d, d) when one rating has the standard deviation ``noise``.
+
+    It takes the rating function's overall slope, because a noisy rater's local slopes are wild.
+    """
     offsets = fit.scale[rated.pairs[:, 0]] - fit.scale[rated.pairs[:, 1]]
     distances = np.linalg.norm(offsets, axis=1) + 1e-12
-    slopes = np.interp(distances, fit.knots, fit.slopes)
-    offsets *= (slopes * np.sqrt(rated.counts) / noise / distances)[:, None]
+    slope = fit.predict(rated.pairs).std() / (distances.std() + 1e-12)
+    offsets *= (slope * np.sqrt(rated.counts) / noise / distances)[:, None]
     blocks = np.zeros(fit.scale.shape + fit.scale.shape[1:])
     for ends in rated.pairs.T:
         np.add.at(blocks, ends, offsets[:, :, None] * offsets[:, None])
