@@ -9,7 +9,7 @@ takes over.
 """
 
 import argparse
-import time
+import itertools
 import warnings
 import zlib
 
@@ -93,28 +93,32 @@ def parse(arguments=None):
     return parser.parse_args(arguments)
 
 
+def summary(cells):
+    """The mean of each cell and of all together, then the standard error of the latter."""
+    pooled = np.concatenate(cells)
+    texts = ["{:.0f} / {:.0f}".format(*shares.mean(axis=0)) for shares in [*cells, pooled]]
+    return [*texts, "{:.1f} / {:.1f}".format(*pooled.std(axis=0) / np.sqrt(len(pooled)))]
+
+
+def print_row(*cells):
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
 def main():
     options = parse()
     warnings.filterwarnings("ignore", ".*did not mix")
     if options.unmixed:
         convergence.MAX_R_HAT = chains.MAX_DOUBLINGS = 0
-    columns = ["Task", "d", *options.observers, "All", "Cell s.e.", "Not mixed", "CPU s a run"]
-    print("| " + " | ".join(columns) + " |\n" + "|---" * len(columns) + "|")
-    for task in options.tasks:
-        for d in options.dimensions:
-            began = time.process_time()
-            cells, unmixed = zip(
-                *(coverage(options, task, d, o) for o in options.observers), strict=True
-            )
-            runs, pooled = options.runs * len(cells), np.concatenate(cells)
-            means = [shares.mean(axis=0) for shares in [*cells, pooled]]
-            means.append(pooled.std(axis=0) / np.sqrt(options.runs))
-            row = [task, d, *(f"{inner:.0f} / {outer:.0f}" for inner, outer in means)]
-            row += [
-                f"{sum(unmixed)} of {runs}",
-                f"{(time.process_time() - began) / runs:.2f}",
-            ]
-            print("| " + " | ".join(map(str, row)) + " |", flush=True)
+    columns = ["Task", "d", *options.observers, "All", "s.e.", "Not mixed"]
+    print_row(*columns)
+    print_row(*["---"] * len(columns))
+    rows = []
+    for task, d in itertools.product(options.tasks, options.dimensions):
+        found = [coverage(options, task, d, name) for name in options.observers]
+        cells, unmixed = zip(*found, strict=True)
+        rows.append(cells)
+        print_row(task, d, *summary(cells), f"{sum(unmixed)} of {options.runs * len(cells)}")
+    print_row("All", "", *summary([np.concatenate(cells) for cells in zip(*rows, strict=True)]), "")
 
 
 if __name__ == "__main__":

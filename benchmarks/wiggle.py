@@ -4,7 +4,7 @@
 
 Both sample the same model with four chains and are judged by the same diagnostic. Warm-up is
 timed and compiling is not. The quantile gap is the mean difference between the two samplers' 5%,
-50% and 95% quantiles, as a share of the 90% interval.
+50% and 95% quantiles, as a share of the 90% interval. Figures are geometric means.
 """
 
 import argparse
@@ -35,42 +35,45 @@ def run_numpyro(python, **arrays):
             return result["samples"].astype(float), float(result["seconds"])
 
 
+def compare(n, d, trials, seed, python):
+    """Our CPU time and ESS; with a peer also its own, and the quantile gap."""
+    rng = np.random.default_rng([seed, n])
+    observer = AdditiveObserver(rng.normal(size=(n, d)), seed=seed)
+    responses = observer.respond(TRIPLET, rng.random((trials, n)).argsort(axis=1)[:, :3])
+    scale = fit_scales(responses, d)[0]
+    began = time.process_time()
+    ours = estimate_stability(responses, d, "wiggle", seed, scale=scale, progress=False)
+    figures = [time.process_time() - began, ours.convergence.ess]
+    if not python:
+        return figures
+    arrays = {"triplets": responses.triplets(), "widths": neighbour_widths(scale, d + 1)}
+    samples, seconds = run_numpyro(python, scale=scale, seed=seed, **arrays)
+    quantiles = np.quantile(ours.samples, [0.05, 0.5, 0.95], axis=0)
+    gaps = np.abs(np.quantile(samples, [0.05, 0.5, 0.95], axis=(0, 1)) - quantiles)
+    ess = diagnose(samples.reshape(*samples.shape[:2], -1)).ess
+    return [*figures, seconds, ess, np.mean(gaps / (quantiles[2] - quantiles[0]))]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--numpyro", help="the Python of an environment with numpyro")
+    parser.add_argument("--sets", type=int, default=3, help="data sets of each size")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    print(
-        "| Stimuli | d | Triplets | Sampler | CPU s | ESS | R-hat | ESS/s | Ratio | Quantile gap |"
-    )
-    print("|---" * 10 + "|")
-    for n, d, trials in CASES:
-        rng = np.random.default_rng([options.seed, n])
-        observer = AdditiveObserver(rng.normal(size=(n, d)), seed=options.seed)
-        responses = observer.respond(TRIPLET, rng.random((trials, n)).argsort(axis=1)[:, :3])
-        scale = fit_scales(responses, d)[0]
-        for draws in (400, 4000):  # the first call loads the kernels
-            began = time.process_time()
-            ours = estimate_stability(
-                responses, d, "wiggle", options.seed, scale=scale, draws=draws
-            )
-        seconds = time.process_time() - began
-        runs = {"tripletlab": (ours.samples.reshape(4, -1, n, d), seconds)}
-        if options.numpyro:
-            arrays = {"triplets": responses.triplets(), "widths": neighbour_widths(scale, d + 1)}
-            runs["numpyro"] = run_numpyro(options.numpyro, scale=scale, seed=options.seed, **arrays)
-        quantiles = np.quantile(ours.samples, [0.05, 0.5, 0.95], axis=0)
-        for name, (samples, taken) in runs.items():
-            found = diagnose(samples.reshape(*samples.shape[:2], -1))
-            row = f"| {n} | {d} | {trials} | {name} | {taken:.2f} | {found.ess:.0f} "
-            row += f"| {found.r_hat:.2f} | {found.ess / taken:.0f} "
-            if name == "tripletlab":
-                print(row + "| | |")
-                continue
-            gaps = np.abs(np.quantile(samples, [0.05, 0.5, 0.95], axis=(0, 1)) - quantiles)
-            gap = np.mean(gaps / (quantiles[2] - quantiles[0]))
-            ratio = ours.convergence.ess / seconds / (found.ess / taken)
-            print(row + f"| {ratio:.1f}x | {gap:.1%} |", flush=True)
+    compare(*CASES[0], 0, None)  # loads the kernels
+    columns = ["Stimuli", "d", "Triplets", "CPU s", "ESS"]
+    if options.numpyro:
+        columns += ["numpyro CPU s", "numpyro ESS", "Ratio of ESS/s", "Quantile gap"]
+    print("| " + " | ".join(columns) + " |\n" + "|---" * len(columns) + "|")
+    for case in CASES:
+        seeds = range(options.seed, options.seed + options.sets)
+        runs = [compare(*case, seed, options.numpyro) for seed in seeds]
+        seconds, ess, *peer = np.exp(np.log(runs).mean(axis=0))
+        row = [*map(str, case), f"{seconds:.2f}", f"{ess:.0f}"]
+        if peer:
+            ratio = ess / seconds / (peer[1] / peer[0])
+            row += [f"{peer[0]:.2f}", f"{peer[1]:.0f}", f"{ratio:.1f}x", f"{peer[2]:.1%}"]
+        print("| " + " | ".join(row) + " |", flush=True)
 
 
 if __name__ == "__main__":

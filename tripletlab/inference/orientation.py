@@ -35,7 +35,8 @@ def orient(scale: np.ndarray, parameters: pd.DataFrame) -> np.ndarray:
         columns.append(rest @ directions[best] / strengths[best])
         rest = rest @ np.linalg.svd(directions[best][None])[2][1:].T
     rest = principal_axes(rest)
-    return np.column_stack([*columns, rest * np.where(np.arange(len(rest)) @ rest < 0, -1, 1)])
+    lateness = np.sqrt(np.arange(len(rest)))  # the plain index can be a sum of the parameters
+    return np.column_stack([*columns, rest * np.where(lateness @ rest < 0, -1, 1)])
 
 
 def closest_parameters(scale: np.ndarray, parameters: pd.DataFrame) -> list[dict | None]:

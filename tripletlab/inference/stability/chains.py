@@ -15,12 +15,14 @@ MAX_DOUBLINGS = 4
 
 _WARM_UP = (10, 15, 25, 50)  # draws between updates of the covariance
 _FINAL_TUNING = 20
+_SHORTEST = 250  # draws of a chain
 _ACCEPTANCE = 0.8
 _MAX_DEPTH = 7
 _MAX_JUMPS = 16
 _MAX_DENSE = 64  # values in a position up to which a full covariance pays
 _GOOD_R_HAT, _GOOD_ESS = 1.02, 400
 _PATIENT_DOUBLINGS = 2  # after these, chains that merely pass the check are good enough
+_COSTLY = 128  # values in a position from which that is so at once
 _HOPELESS_R_HAT = 1.3  # and chains this far apart sit in different modes, where they will stay
 _PIECE = 2_000_000  # values times draws in one call of the kernel, which Ctrl-C cannot interrupt
 
@@ -69,8 +71,8 @@ class Chains:
         # Within one mode the log density has a standard deviation of about sqrt(size / 2).
         stranded = heights < heights[best] - 3 - 2 * np.sqrt(size / 2)
         self.positions[stranded] = run.positions[best, -1 - np.arange(stranded.sum())]
-        kept = (values[~stranded, -recent.shape[1] :] for values in run[:2])
-        self.root = _covariance_root(*kept, self.root)
+        positions, gradients = (values[~stranded, -recent.shape[1] :] for values in run[:2])
+        self.root = _covariance_root(positions, gradients, self.root)
 
     def warm_up(self) -> None:
         for draws in _WARM_UP:
@@ -113,7 +115,7 @@ def sample_until_mixed(
     it, the run is doubled, up to `MAX_DOUBLINGS` times, and thinned to four times ``draws``.
     """
     count, size = chains.positions.shape
-    length, thin = -(-draws // count), 1
+    length, thin = max(-(-draws // count), _SHORTEST), 1
     with tqdm(desc="Sampling", unit="draw", disable=not progress, delay=2, leave=False) as bar:
 
         def extend(length: int, thin: int) -> np.ndarray:
@@ -130,6 +132,7 @@ def sample_until_mixed(
             samples = to_samples(kept.reshape(-1, size))
             found = diagnose(samples.reshape(count, kept.shape[1], -1), chains.divergences)
             good = found.r_hat <= _GOOD_R_HAT and found.ess >= _GOOD_ESS
+            good = found.converged and (good or size >= _COSTLY)
             settled = found.converged or found.r_hat > _HOPELESS_R_HAT
             if good or (settled and doubling >= _PATIENT_DOUBLINGS) or doubling == MAX_DOUBLINGS:
                 break

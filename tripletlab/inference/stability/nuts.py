@@ -85,8 +85,11 @@ def _has_turned(total: np.ndarray, before: np.ndarray, first: np.ndarray, last: 
 
 
 @part
-def _propose_jump(position: np.ndarray, n: int, floats: bool, rng: np.random.Generator) -> None:
-    """Change the order of a 1-D scale. Each move is as likely as the one that undoes it."""
+def _propose_jump(position: np.ndarray, n: int, floats: bool, rng: np.random.Generator) -> float:
+    """Change the order of a 1-D scale, and return the log Jacobian of the change.
+
+    Each move is as likely as the one that undoes it.
+    """
     moved = int(rng.random() * n)
     kind, side = rng.random(), 1.0 if rng.random() < 0.5 else -1.0
     if kind < 0.45:  # trade places with the next stimulus on that side
@@ -95,10 +98,15 @@ def _propose_jump(position: np.ndarray, n: int, floats: bool, rng: np.random.Gen
             if 0 < side * (position[i] - position[moved]) < gap:
                 neighbour, gap = i, side * (position[i] - position[moved])
         position[moved], position[neighbour] = position[neighbour], position[moved]
-        return
+        return 0.0
     a, b = int(rng.random() * (n - 1)), int(rng.random() * (n - 1))
-    if kind < 0.75 or not floats:  # leap by the distance between two others
+    log_jacobian = 0.0
+    if kind < 0.75:  # leap by the distance between two others
         leap = position[a + (a >= moved)] - position[b + (b >= moved)]
+    elif not floats:  # stretch the distance to another, which crosses a heavy tail in one go
+        log_jacobian = 1.5 * rng.standard_normal()
+        gap = position[moved] - position[a + (a >= moved)]
+        leap = gap * (side * math.exp(log_jacobian) - 1)
     else:  # a stimulus unlike all others may belong at either end
         for i in range(n):
             moved = i if side * (position[i] - position[moved]) > 0 else moved
@@ -110,6 +118,7 @@ def _propose_jump(position: np.ndarray, n: int, floats: bool, rng: np.random.Gen
     position[moved] += leap
     for i in range(n if floats else 0):
         position[i] -= leap / n
+    return log_jacobian
 
 
 def _cached_with_models(function: Callable[..., Any]) -> Any:
@@ -211,9 +220,9 @@ def sample_chain(
 
         for _ in range(jumps.tries):
             _copy(position, offer)
-            _propose_jump(offer, jumps.n_stimuli, jumps.floats, rng)
+            log_jacobian = _propose_jump(offer, jumps.n_stimuli, jumps.floats, rng)
             offer_density = log_density(model, offer, offer_gradient)
-            if math.log(1 - rng.random()) < offer_density - density:
+            if math.log(1 - rng.random()) < offer_density - density + log_jacobian:
                 density = offer_density
                 _copy(offer, position)
                 _copy(offer_gradient, gradient)

@@ -2,7 +2,7 @@
 
 Distances are felt, and lapses happen, as in `tripletlab.scaling.likelihood`. The rating is the
 interval between unknown thresholds in which the noisy felt distance falls. On a fine rating scale
-the thresholds are linear between a few knots. A position is the scale, the first threshold, the
+the thresholds are linear between a few knots. A position is the scale, a middle threshold, the
 logarithms of the steps from knot to knot, the exponent and the logit of the lapse rate.
 """
 
@@ -25,17 +25,26 @@ _MAX_KNOTS = 6
 _OPEN_END = 1e3
 
 
+@part
+def _normal(z: float) -> tuple[float, float]:
+    """The distribution and density of one distance's noise (after Page, 1977)."""
+    if abs(z) > 4:
+        return 1.0 if z > 0 else 0.0, 0.0
+    p = 1 / (1 + math.exp(-z * (2.2593 + 0.19959 * z * z)))
+    return p, p * (1 - p) * (2.2593 + 3 * 0.19959 * z * z)
+
+
 class RatingModel(NamedTuple):
     cells: np.ndarray
     """Rows of (stimulus, stimulus, level, count)."""
     ramps: np.ndarray
-    """(steps, thresholds): how much of each step lies below each threshold."""
+    """(steps, thresholds): how much of each step leads from the middle to each threshold."""
     prior: ScalePrior
 
     @part
     def log_density(self, position: np.ndarray, gradient: np.ndarray) -> float:
         n, d = self.prior.reference.shape
-        size, exponent = n * d, position[-2] + 1e-9
+        size, exponent = n * d, math.copysign(max(abs(position[-2]), 1e-5), position[-2])
         levels, lapse = self.ramps.shape[1] + 1, 1 / (1 + math.exp(-position[-1]))
         squares = total = by_typical = 0.0
         for i in range(len(position)):
@@ -59,16 +68,16 @@ class RatingModel(NamedTuple):
             for k in range(d):
                 square += ((position[i + k] - position[j + k]) / typical) ** 2
             logged = 0.5 * math.log(square + FLOOR**2)
-            felt = math.expm1(exponent * logged) / exponent
-            power = 1 + exponent * felt
+            power = math.exp(exponent * logged)
+            felt = (power - 1) / exponent
             low, high = typical * (cuts[level] - felt), typical * (cuts[level + 1] - felt)
-            attentive = (math.erf(high) - math.erf(low)) / 2
+            (under_low, at_low), (under_high, at_high) = _normal(low), _normal(high)
+            attentive = under_high - under_low
             p = attentive + lapse * (1 / levels - attentive)
             total += self.cells[c, 3] * math.log(p)
 
             weight = self.cells[c, 3] / p * (1 - lapse)
-            by_low = -weight * math.exp(-(low**2)) / math.sqrt(math.pi)
-            by_high = weight * math.exp(-(high**2)) / math.sqrt(math.pi)
+            by_low, by_high = -weight * at_low, weight * at_high
             by_cuts[level] += typical * by_low
             by_cuts[level + 1] += typical * by_high
             by_felt = -typical * (by_low + by_high)
@@ -109,6 +118,8 @@ def rating_chains(responses: Responses, n_components: int, rng: np.random.Genera
         bounds = np.unique(bounds[np.searchsorted(bounds, even).clip(max=len(bounds) - 1)])
     knots = np.unique(np.quantile(bounds, np.linspace(0, 1, _MAX_KNOTS), method="nearest"))
     ramps = np.clip((bounds - knots[:-1, None]) / np.diff(knots)[:, None], 0, 1)
+    middle = len(knots) // 2
+    ramps[:middle] -= 1
     rows = np.column_stack([np.sort(rated.shown), np.searchsorted(bounds, ratings)])
     cells, counts = np.unique(rows, axis=0, return_counts=True)
 
@@ -117,7 +128,7 @@ def rating_chains(responses: Responses, n_components: int, rng: np.random.Genera
     distances = np.linalg.norm(fitted[rows[:, 0]] - fitted[rows[:, 1]], axis=1)
     below = (ratings <= knots[:, None]).mean(axis=1)
     cuts = np.quantile(distances, below) / np.sqrt(2 * n_components) - 1
-    noise = [cuts[0], *np.log(np.diff(cuts) + 0.01), 1.0, -4.0]
+    noise = [cuts[middle], *np.log(np.diff(cuts) + 0.01), 1.0, -4.0]
     widths = [*[prior.stiffness**-0.5] * fitted.size, *[0.05] * (len(knots) + 1), 0.7]
     model = RatingModel(np.column_stack([cells, counts]).astype(np.intp), ramps, prior)
     starts = np.column_stack([starts, np.tile(noise, (CHAINS, 1))])

@@ -30,7 +30,7 @@ def density_regions(points: np.ndarray, shares: Sequence[float], cells: int = 32
     column, row = ((turned - grids[:, 0]) / (grids[:, 1] - grids[:, 0])).T
     at_points = np.sum((_between(row, cells) @ density) * _between(column, cells), axis=1)
     levels = np.maximum(np.quantile(at_points, 1 - np.array(shares)), 1e-9)
-    contours = contour_generator(*grids, density, line_type="Separate")
+    contours = contour_generator(grids[0], grids[1], density, line_type="Separate")
     return [
         [np.asarray(line) @ axes.T + centre for line in contours.lines(level)] for level in levels
     ]

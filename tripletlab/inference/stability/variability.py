@@ -49,7 +49,7 @@ def stimulus_variability(
     neighbours: int = 10,
     draws: int = 200,
     random_state: int | np.random.Generator | None = None,
-    progress: bool = False,
+    progress: bool = True,
 ) -> Variability:
     """How far each stimulus of a given (n, d) scale could move without contradicting ``data``."""
     check_choice("metric", metric, ("cityblock", "euclidean"))
