@@ -84,6 +84,7 @@ FAMILIES = {
     "additive, σ = 0.5": conditions(_SIZES, noises=[0.5]),
     "additive, σ = 1": conditions(_SIZES, noises=[1]),
     "additive, σ = 2": conditions(_SIZES, noises=[2]),
+    "guessing": conditions([(11, 1), (20, 1), (60, 1)], noises=[1000]),
     "Weber": conditions(_SIZES, noises=[None]),
     "additive, 5% lapses": conditions(_SIZES, noises=[0.25, 0.5, 1], lapse=0.05),
     "Weber, 5% lapses": conditions(_SIZES, noises=[None], lapse=0.05),

@@ -85,6 +85,7 @@ def test_rating_noise_is_seldom_called_real():
     found = [metric_violations(rate_all_pairs(rng), random_state=rng) for _ in range(30)]
     assert all(each.n_triangles and each.eigenvalues[-1] < 0 for each in found)
     assert sum(each.real for each in found) <= 4
+    assert all(each.real == (each.p_value <= 0.05) for each in found)
 
 
 def test_a_coarse_rating_scale_is_no_violation():

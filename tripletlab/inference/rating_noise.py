@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import stdtr, stdtrit
 
 from tripletlab.inference.ratings import RatedPairs
 from tripletlab.scaling.dissimilarities import pseudo_gram
@@ -65,3 +65,13 @@ def eigenvalue_test(
 def triangle_limit(rated: RatedPairs) -> float:
     """The standard errors by which noise violates any triangle with a chance of at most `ALPHA`."""
     return float(-stdtrit(_repeats(rated), ALPHA / math.comb(rated.n_stimuli, 3)))
+
+
+def triangle_p_value(rated: RatedPairs, errors: np.ndarray, triangles: np.ndarray) -> float:
+    """That of the clearest of these (i, j, via) triangles, corrected for all that there are."""
+    i, j, via = triangles.T
+    means, variances = rated.matrix(rated.means), rated.matrix(errors**2)
+    excess = means[i, j] - means[i, via] - means[via, j]
+    z = excess / np.sqrt(variances[i, j] + variances[i, via] + variances[via, j] + 1e-24)
+    tail = stdtr(_repeats(rated), -z.max(initial=0))
+    return min(1.0, float(math.comb(rated.n_stimuli, 3) * tail))

@@ -7,7 +7,12 @@ from numpy.typing import ArrayLike
 
 from tripletlab.errors import check_count, check_number
 from tripletlab.inference.plain import Plain
-from tripletlab.inference.rating_noise import eigenvalue_test, standard_errors, triangle_limit
+from tripletlab.inference.rating_noise import (
+    eigenvalue_test,
+    standard_errors,
+    triangle_limit,
+    triangle_p_value,
+)
 from tripletlab.inference.ratings import RatedPairs, require_ratings, search
 from tripletlab.scaling.dissimilarities import check_matrix, spectrum
 from tripletlab.scaling.responses import Responses
@@ -45,7 +50,7 @@ class Violations(Plain):
     noise_floor: float | None = None
     """Rating noise alone takes an eigenvalue below this in at most 2.5% of sessions."""
     p_value: float | None = None
-    """Of the smallest eigenvalue."""
+    """Of the smallest eigenvalue or the clearest triangle, doubled for looking at both."""
     real: bool | None = None
     """Whether the spectrum or a triangle goes beyond rating noise. None without repeats."""
     n_real_triangles: int | None = None
@@ -80,6 +85,8 @@ def metric_violations(
     floor, p_value = eigenvalue_test(matrix, rated, errors, rng)
     real_triangles, count = _triangles(observed, rated.matrix(triangle_limit(rated) * errors) ** 2)
     found = _analyse(matrix, observed, tolerance, floor, real_triangles)
+    clearest = triangle_p_value(rated, errors, real_triangles if count else found.triangles)
+    p_value = min(1.0, 2 * p_value, 2 * clearest)
     real = bool(count or found.eigenvalues[-1] < floor)
     return replace(found, noise_floor=floor, p_value=p_value, real=real, n_real_triangles=count)
 

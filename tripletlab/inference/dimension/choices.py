@@ -63,7 +63,9 @@ class ChoiceModel:
         self.information = ChoiceInformation(responses)
         self._trials = prepare(responses)
         self._modes: dict[int, Mode] = {}
-        self._embedding = cache(lambda d: fit_scales(responses, d, seed=rng)[0])
+        self._embedding = cache(
+            lambda d: fit_scales(responses, d, starts=4 * WIDTH if d == 1 else WIDTH, seed=rng)[0]
+        )
 
     def evidence(self, dimension: int) -> Evidence:
         tuned = self.observer(dimension)
@@ -93,7 +95,10 @@ class ChoiceModel:
         turns = np.linalg.qr(self._rng.normal(size=(8, dimension + 1, dimension)))[0]
         plain = [own, roomy[:, :dimension]]
         shaken = [self._rng.normal(s, share * s.std()) for s in plain for share in (0.1, 0.2, 0.4)]
-        return np.array([*plain, *shaken, *(roomy @ turns)])
+        starts = np.array([*plain, *shaken, *(roomy @ turns)])
+        # Difference scaling lists stimuli in order, and its trials let a line fold onto itself.
+        starts[-1, :, 0] = np.linspace(-2, 2, len(own)) * own.std()
+        return starts
 
     def _best_of(self, starts: np.ndarray, spread: float, exponent: float) -> np.ndarray:
         count, _, dimension = starts.shape
