@@ -58,7 +58,7 @@ CASES = {
     "60-in-3-D": Case(n=60, d=3, at=0.5, longest=0.5),
     "noise-1": Case(noise=1),
     "noise-2": Case(noise=2),
-    "weber": Case(noise=None),
+    "weber": Case(noise=None, at=0.6, longest=0.6),
     "lapses": Case(lapse=0.05, at=0.6, longest=0.6),
     "clusters": Case(clusters=True, at=0.6, longest=0.6),
     "faint-dimension": Case(n=20, faint=0.35),

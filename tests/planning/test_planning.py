@@ -2,12 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
-from distributed import Client, LocalCluster
+from distributed import LocalCluster
 from scipy.spatial import procrustes
 
 import tripletlab as tl
 from tripletlab.cli import main
 from tripletlab.design.active import simulate_responses
+from tripletlab.experiment import load_script
 from tripletlab.planning import plan_study
 from tripletlab.planning.people import from_pilot
 from tripletlab.planning.study import crossing
@@ -58,14 +59,9 @@ def test_one_process_several_and_a_cluster_agree():
     settings = {"stimuli": 8, "tasks": ["odd-one-out"], "minutes": 3, "repeats": 2, "seed": 4}
     alone = plan_study(**settings, jobs=1).curves
     pd.testing.assert_frame_equal(plan_study(**settings, jobs=2).curves, alone, check_exact=True)
-    local = {"processes": False, "protocol": "inproc://", "host": "127.0.0.1"}
-    with (
-        LocalCluster(
-            n_workers=1, threads_per_worker=2, dashboard_address="127.0.0.1:0", **local
-        ) as cluster,
-        Client(cluster) as client,
-    ):
-        clustered = plan_study(**settings, cluster=client).curves
+    local = dict.fromkeys(["dashboard_address", "worker_dashboard_address"], "127.0.0.1:0")
+    with LocalCluster(n_workers=1, threads_per_worker=2, host="127.0.0.1", **local) as cluster:
+        clustered = plan_study(**settings, cluster=cluster.scheduler_address).curves
     pd.testing.assert_frame_equal(clustered, alone, check_exact=True)
     assert not plan_study(**settings | {"seed": 5}, jobs=1).curves.equals(alone)
 
@@ -73,7 +69,7 @@ def test_one_process_several_and_a_cluster_agree():
 def test_a_script_gives_the_stimuli_the_task_and_the_timing(tmp_path):
     script = tmp_path / "study.py"
     script.write_text(SCRIPT)
-    experiment = tl.experiment.load_script(script)
+    experiment = load_script(script)
     timed = time_tasks(experiment.plan, (), None)
     assert [each.name for each in timed] == ["quadruplet", "triplet", "odd-one-out", "8-rank-2"]
     assert 60 * timed[0].minutes(50) == pytest.approx(experiment.duration())
@@ -101,7 +97,10 @@ def test_a_pilot_tells_the_noise_and_the_scale(kind, noise):
 
 def test_a_pilot_can_be_a_session_its_folder_or_a_table(tmp_path):
     study = tl.Experiment(
-        "study", tl.Stimuli.from_words(["a", "b", "c", "d", "e", "f"]), tl.Triplet(), tl.RandomTrials(90)
+        "study",
+        tl.Stimuli.from_words(["a", "b", "c", "d", "e", "f"]),
+        tl.Triplet(),
+        tl.RandomTrials(90),
     )
     observer = tl.AdditiveObserver(np.arange(6), seed=0)
     session = study.simulate(observer, "p01", tmp_path, seed=0, analyze=False)

@@ -49,7 +49,8 @@ def from_pilot(pilot: Any, n_stimuli: int | None, dimension: int | None, seed: i
 
     The noise is read from the posterior. A best fit would make a short pilot look too precise.
     """
-    responses = as_responses(_read(Path(pilot)) if isinstance(pilot, str | PathLike) else pilot)
+    pilot = _read(Path(pilot)) if isinstance(pilot, str | PathLike) else pilot
+    responses = as_responses(getattr(pilot, "responses", pilot))
     if not responses.question.picks:
         raise InputError("A pilot of ratings does not tell the noise of choices. Give --noise.")
     found = estimate_dimension(responses, random_state=seed).dimension
@@ -70,4 +71,4 @@ def _read(path: Path) -> Any:
         raise InputError(
             f"{path} holds {len(study.recordings)} participants. Give one of them as the pilot."
         )
-    return next(iter(study.recordings.values())).responses
+    return next(iter(study.recordings.values()))

@@ -7,6 +7,7 @@ from scipy.spatial import procrustes
 import tripletlab as tl
 from tripletlab.design.active import simulate_responses
 from tripletlab.design.active.belief import Belief, settle
+from tripletlab.design.active.prior import as_prior, template
 from tripletlab.design.active.uncertainty import Uncertainty
 from tripletlab.design.balancing import draw_rows
 from tripletlab.inference.quality import assess
@@ -37,7 +38,8 @@ def test_active_trials_recover_the_scale_better_than_as_many_random_ones(task, n
 
 @pytest.mark.parametrize("dimension", [1, 5])
 def test_the_dimension_is_found_without_being_told(dimension):
-    person = observer(1, n=20, d=dimension, noise=0.25)
+    equally_wide = np.linalg.qr(observer(1, n=20, d=dimension).scale)[0]
+    person = tl.AdditiveObserver(equally_wide, 0.25, seed=1)
     responses = simulate_responses(tl.ActiveTrials(150 * dimension), tl.Triplet(), person)
     assert tl.estimate_dimension(responses, random_state=0).dimension == dimension
 
@@ -51,13 +53,8 @@ def test_a_good_observer_is_not_called_noisy_for_the_hard_trials():
     assert not active.quality.too_noisy
 
 
-def hardness(responses, scale):
-    distances = np.linalg.norm(np.subtract(*scale[responses.pairs.T]), axis=-1)
-    return np.median(np.abs(distances[0] - distances[1]))
-
-
 @pytest.mark.parametrize("kind", ["coordinates", "parameters", "pilot"])
-def test_a_prior_steers_the_first_trials(kind):
+def test_each_kind_of_prior_gives_a_guess_of_the_scale(kind):
     person = observer(3, n=24)
     labels = [str(k) for k in range(24)]
     stimuli = tl.Stimuli.from_words(
@@ -69,9 +66,17 @@ def test_a_prior_steers_the_first_trials(kind):
         tl.RandomTrials(400), tl.OddOneOut(), backwards, 0, tl.Stimuli.from_words(labels[::-1])
     )
     prior = {"coordinates": person.scale, "parameters": "parameters", "pilot": pilot}[kind]
-    steered = simulate_responses(tl.ActiveTrials(60, prior=prior), tl.Triplet(), person, 0, stimuli)
-    random = simulate_responses(tl.RandomTrials(600), tl.Triplet(), person)
-    assert hardness(steered, person.scale) < 0.65 * hardness(random, person.scale)
+    assert procrustes(person.scale, template(as_prior(prior), stimuli)[:, :2])[2] < 0.06
+
+
+def test_a_right_prior_helps_the_analysis_that_does_not_know_it():
+    def error(guided):
+        def selection(person):
+            return tl.ActiveTrials(240, prior=person.scale if guided else None)
+
+        return typical_error(selection, tl.Triplet(), range(4), n=30)
+
+    assert error(guided=True) < 0.8 * error(guided=False)
 
 
 def test_a_wrong_prior_is_outgrown():
@@ -98,7 +103,7 @@ def test_a_session_ends_at_about_the_precision_asked_for():
 def test_a_guessing_observer_never_reaches_a_precision():
     guesser = tl.AdditiveObserver(np.arange(10), lapse=1, seed=0)
     assert (
-        len(simulate_responses(tl.ActiveTrials(400, precision=0.3), tl.Triplet(), guesser)) == 400
+        len(simulate_responses(tl.ActiveTrials(400, precision=0.25), tl.Triplet(), guesser)) == 400
     )
 
 

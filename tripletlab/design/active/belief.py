@@ -20,6 +20,7 @@ _FADE = 2
 """That share has halved after this many comparisons a stimulus."""
 _MEMORY = 0.3
 """The share of the running averages that an update keeps."""
+_NEGLIGIBLE = 0.03
 _FOUND = 0.6
 """An axis is found when this share of its variance recurs from one update to the next."""
 
@@ -49,6 +50,17 @@ class Belief:
         """How many axes the answers support so far."""
         return max(1, int(np.cumprod(self._recurring > _FOUND).sum()))
 
+    @property
+    def relative_error(self) -> float:
+        """The expected error of a stimulus's place, as a share of the spread of the scale.
+
+        An axis counts if it is found, or as long as it may still turn out to be wide.
+        """
+        variances = self.axis_variances
+        counts = variances > _NEGLIGIBLE * variances.sum()
+        counts[: self.found] = True
+        return float(np.sqrt(self.scatter.mean(axis=0)[counts].sum() / variances[counts].sum()))
+
     def update(self, responses: Responses, weights: np.ndarray | None = None) -> None:
         """Move the chain on under all answers so far."""
         self._fit_axes()
@@ -56,6 +68,8 @@ class Belief:
         draws -= draws.mean(axis=1, keepdims=True)
         left, _, right = np.linalg.svd(draws.mT @ (self.scale + 0.01 * draws[-1]))
         draws = draws @ (left @ right)
+        sizes = np.linalg.norm(draws, axis=(1, 2), keepdims=True)
+        position, draws = draws[-1], draws * (sizes.mean() / sizes)
         mean = draws.mean(axis=0)
         recurring = (mean * self.scale).sum(axis=0) / (draws**2).mean(axis=0).sum(axis=0)
         self._recurring += 0.2 * (recurring - self._recurring)
@@ -64,7 +78,7 @@ class Belief:
         self.scale, draws = scale @ axes, draws @ axes
         scatter = ((draws - self.scale) ** 2).mean(axis=0)
         self.scatter = _MEMORY * self.scatter + (1 - _MEMORY) * scatter
-        self._position = draws[-1]
+        self._position = position @ axes
 
     def _fit_axes(self) -> None:
         """Keep two or three axes beyond those found."""

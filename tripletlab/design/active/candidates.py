@@ -8,7 +8,6 @@ from tripletlab.design.balancing import Row, all_rows, count_possible
 from tripletlab.design.tasks import Task
 
 Score = Callable[[np.ndarray], np.ndarray]
-_PARENTS = 4
 
 
 class Candidates:
@@ -17,7 +16,9 @@ class Candidates:
     def __init__(self, task: Task, n_stimuli: int) -> None:
         self._task, self._n = task, n_stimuli
         self._question, self._roles = task.question, np.array(task.roles)
-        self._used: set[Row] = set()
+        self._ends = np.array(task.question.pairs).T
+        self._tags = np.random.default_rng(0).integers(2**63, size=n_stimuli, dtype=np.uint64)
+        self._used: set[int] = set()
         self._possible = count_possible(task, n_stimuli)
 
     def plain(self, row: Row) -> Row:
@@ -26,9 +27,12 @@ class Candidates:
         return (*row[: self._question.has_reference], *(s for option in options for s in option))
 
     def use(self, row: Row) -> None:
-        self._used.add(self.plain(row))
+        self._used.update(self._keys(np.array([row])))
         if len(self._used) >= self._possible:
             self._used.clear()
+
+    def unused(self, rows: np.ndarray) -> np.ndarray:
+        return rows[[key not in self._used for key in self._keys(rows)]]
 
     def draw(self, pool: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
         """Random trials of the stimuli in ``pool``."""
@@ -38,34 +42,36 @@ class Candidates:
     def search(
         self, score: Score, pool: np.ndarray, rng: np.random.Generator, effort: int
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Trials and their scores: random ones, then the best with one stimulus exchanged."""
+        """Unused trials and their scores: random ones, then the best with a stimulus exchanged."""
         size = self._question.size
-        count = max(_PARENTS, effort // size)
-        rows = self.draw(pool, count, rng)
-        scores = score(rows)
-        for _ in range(size):
-            parents = scores.argsort()[: -_PARENTS - 1 : -1][: 1 + 3 * (size < 6)]
-            varied = rows[parents[np.arange(count) % len(parents)]]
+        count, n_parents = effort // size, 6 if size < 6 else 1  # long trials need every round
+        rows = self.unused(self.draw(pool, count, rng))
+        scores, each = score(rows), np.arange(count)
+        for _ in range(size if len(rows) else 0):
+            parents = np.argsort(-scores, kind="stable")[:n_parents]
+            varied = rows[parents[each % len(parents)]]
             newcomers = pool[rng.integers(len(pool), size=count)]
             places = rng.integers(size, size=count)
             # A newcomer that is in the trial already trades places.
-            leavers = varied[np.arange(count), places]
-            varied = np.where(varied == newcomers[:, None], leavers[:, None], varied)
-            varied[np.arange(count), places] = newcomers
-            varied = self._allowed(varied)
-            rows, scores = np.vstack([rows, varied]), np.append(scores, score(varied))
+            varied = np.where(varied == newcomers[:, None], varied[each, places, None], varied)
+            varied[each, places] = newcomers
+            varied = self.unused(self._allowed(varied))
+            rows = np.concatenate([rows[parents], varied])
+            scores = np.concatenate([scores[parents], score(varied)])
+            distinct = np.unique(scores, return_index=True)[1]
+            rows, scores = rows[distinct], scores[distinct]
         return rows, scores
 
-    def best_unused(self, rows: np.ndarray, scores: np.ndarray) -> Row | None:
-        ranked = (self.plain(rows[at].tolist()) for at in np.argsort(-scores, kind="stable"))
-        return next((row for row in ranked if row not in self._used), None)
-
     def spare(self, rng: np.random.Generator) -> np.ndarray:
-        """Trials of any stimuli, for when a search has met none but used ones."""
+        """Unused trials of any stimuli, for when a search has met none."""
         if 2 * len(self._used) < self._possible:
-            return self.draw(np.arange(self._n), 50, rng)
-        unused = [row for row in all_rows(self._task, self._n) if self.plain(row) not in self._used]
-        return rng.permutation(unused)
+            return self.unused(self.draw(np.arange(self._n), 50, rng))
+        return rng.permutation(self.unused(np.array(all_rows(self._task, self._n))))
+
+    def _keys(self, rows: np.ndarray) -> list[int]:
+        """For each trial, a hash of the set of pairs that it compares."""
+        tags = self._tags[rows]
+        return (tags[:, self._ends[0]] * tags[:, self._ends[1]]).sum(axis=1).tolist()
 
     def _allowed(self, rows: np.ndarray) -> np.ndarray:
         """A task with one arrangement for each set of stimuli, such as a triad, gets that one."""

@@ -21,7 +21,9 @@ from tripletlab.scaling.responses import Responses
 RANDOM, INFORMATIVE, EASY = "random", "active: informative", "active: easy"
 RANDOM_SHARE = 0.02
 """Of the trials after the opening. They test the model where it believes it knows the answer."""
-EASY_CHANCE = 0.9
+_EASY_CHANCE, _GUIDED_CHANCE = 0.95, 0.75
+"""The least chance of the expected answer. A trial that a right guess calls even would be answered
+by the toss of a coin, and the analysis, which does not know the guess, could make nothing of it."""
 _OPENING_SHOWINGS = 2
 _GROWTH = 40
 """The belief is updated whenever the trials have grown by one part in this many."""
@@ -51,7 +53,7 @@ class Chooser:
         self._candidates = Candidates(task, n_stimuli)
         self.belief = Belief(n_stimuli, chain)
         self._hunch = None if template is None else Hunch(task, template, hunch)
-        showings = _OPENING_SHOWINGS if template is None else 0
+        showings = _OPENING_SHOWINGS if template is None else 1
         self._opening = max(2, math.ceil(showings * n_stimuli / task.question.size))
 
         self._rows = np.zeros((64, task.question.size), dtype=np.int64)
@@ -71,9 +73,14 @@ class Chooser:
         rng, reason = np.random.default_rng([self._seed, self.shown]), self._reason()
         if self.shown >= self._opening:
             self._update_belief()
-            if self._update_uncertainty():
+            if self._precise_enough():
                 return None
-        row = self._random(rng) if reason == RANDOM else self._best(reason == EASY, rng)
+            self._update_uncertainty()
+        rows, scores = self._random(rng) if reason == RANDOM else self._rated(reason == EASY, rng)
+        while not len(rows):
+            rows = self._candidates.spare(rng)
+            scores = -self._resting()[rows].sum(axis=1)
+        row = self._candidates.plain(rows[scores.argmax()].tolist())
         return replace(self._task.trial(self._sides.arrange(row)), reason=reason)
 
     def show(self, row: Row) -> None:
@@ -120,11 +127,18 @@ class Chooser:
             own = Responses(self._task.question, self._rows[kept], self._picked[kept], labels)
             if self._hunch:
                 self._hunch.update(self.belief, own)
+                self._hunch = self._hunch if len(self._hunch.rows) else None
             elif len(own):
                 self.belief.update(own)
 
-    def _update_uncertainty(self) -> bool:
-        """Count all trials shown. Returns whether the requested precision is reached."""
+    def _precise_enough(self) -> bool:
+        """A guess must have faded first, and a session without a trial would record nothing."""
+        if self._precision is None or self._hunch or self.shown <= self._earlier:
+            return False
+        return self.belief.relative_error <= self._precision
+
+    def _update_uncertainty(self) -> None:
+        """Count all trials shown."""
         size = self._task.question.size
         room = max(3 * size, MOST_COORDINATES // self.belief.scale.shape[1])
         start = self._updated
@@ -132,19 +146,15 @@ class Chooser:
             start = self.shown - (self.shown - start) % (room // size)
         if self._uncertainty is None or self._built != start:
             rows = self._rows[np.append(self._answered(start), start - 1)]
+            rows = np.vstack([rows, self._hunch.rows]) if self._hunch else rows
             showings = np.bincount(self._rows[:start].ravel(), minlength=self._n)
             jitter = np.random.default_rng([self._seed, start, 2]).random(self._n)
             members = np.sort(np.argsort(showings + jitter * (1 + showings**0.5))[:room])
             self._uncertainty = Uncertainty(self.belief, self._task.question, members, rows)
             self._built = self._counted = start
-            # A session that ended before its first trial would leave nothing to record.
-            may_stop = self._precision is not None and start > self._earlier
-            if may_stop and self._uncertainty.relative_error() <= (self._precision or 0):
-                return True
         for row in self._rows[self._counted : self.shown]:
             self._uncertainty.count(row)
         self._counted = self.shown
-        return False
 
     def _resting(self) -> np.ndarray:
         """The stimuli that sit out: those of the last trial, if enough others are left.
@@ -160,29 +170,26 @@ class Chooser:
             resting[last[1][np.isin(last[1], last[0])][: max(0, self._n - size - 1)]] = True
         return resting
 
-    def _random(self, rng: np.random.Generator) -> Row:
-        pool = np.flatnonzero(~self._resting())
-        if self.shown >= self._opening:
-            return self._unused(self._candidates.draw(pool, 20, rng), np.zeros(20), rng)
-        urgency = -self._showings - rng.random(self._n)
-        pool = pool[np.argsort(-urgency[pool])]
-        size = self._task.question.size
-        rows = np.vstack([self._candidates.draw(pool[: k * size], 10, rng) for k in (1, 2)])
-        return self._unused(rows, urgency[rows].sum(axis=1), rng)
+    def _random(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """Candidates and their scores. The opening goes through the stimuli evenly."""
+        candidates, size = self._candidates, self._task.question.size
+        pool, urgency = np.flatnonzero(~self._resting()), np.zeros(self._n)
+        pools = [pool]
+        if self.shown < self._opening:
+            urgency = -self._showings - rng.random(self._n)
+            pool = pool[np.argsort(-urgency[pool])]
+            pools = [pool[:size], pool[: 2 * size]]
+        rows = candidates.unused(np.vstack([candidates.draw(each, 20, rng) for each in pools]))
+        return rows, urgency[rows].sum(axis=1)
 
-    def _best(self, easy: bool, rng: np.random.Generator) -> Row:
+    def _rated(self, easy: bool, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         uncertainty = self._uncertainty
         assert uncertainty is not None
+        least = _EASY_CHANCE if easy else _GUIDED_CHANCE if self._hunch else 0
 
         def score(rows: np.ndarray) -> np.ndarray:
             gains, ease = uncertainty.rate(rows)
-            return np.where(ease >= EASY_CHANCE, gains, ease - 1) if easy else gains
+            return np.where(ease >= least, gains, ease - 1)
 
         pool = uncertainty.members[~self._resting()[uncertainty.members]]
-        return self._unused(*self._candidates.search(score, pool, rng, _EFFORT), rng)
-
-    def _unused(self, rows: np.ndarray, scores: np.ndarray, rng: np.random.Generator) -> Row:
-        while (row := self._candidates.best_unused(rows, scores)) is None:
-            rows = self._candidates.spare(rng)
-            scores = -self._resting()[rows].sum(axis=1)
-        return row
+        return self._candidates.search(score, pool, rng, _EFFORT)

@@ -15,13 +15,16 @@ from tripletlab.design.observers import AdditiveObserver
 from tripletlab.design.tasks import Task
 from tripletlab.errors import InputError
 from tripletlab.scaling.responses import Responses
+from tripletlab.scaling.scoring import trial_accuracy
 from tripletlab.stimuli.collection import Stimuli
 
 Prior = Responses | np.ndarray | tuple[str, ...]
 ALL_PARAMETERS = ("parameters",)
-_SHOWINGS = 18
+_SHOWINGS = 40
 """The guess weighs as much as this many showings of each stimulus, and lasts as long."""
 _SETTLING = 12
+_WRONG, _RIGHT, _PATIENCE = 0.6, 0.72, 15
+"""Accuracies on the real answers, and for how many trials the guess has the benefit of doubt."""
 
 
 def as_prior(prior: Any) -> Prior:
@@ -87,22 +90,25 @@ def template(prior: Prior, stimuli: Stimuli) -> np.ndarray:
 
 
 class Hunch:
-    """Made-up answers by an observer with the guessed scale. Real answers displace them."""
+    """Made-up answers by an observer with the guessed scale.
+
+    Each real answer displaces one of them, and they go sooner if the real ones disagree.
+    """
 
     def __init__(self, task: Task, scale: np.ndarray, rng: np.random.Generator) -> None:
         n, question = len(scale), task.question
         candidates, count = Candidates(task, n), -(-_SHOWINGS * n // question.size)
         rows = np.vstack([candidates.draw(np.arange(n), 1, rng) for _ in range(count)])
         observer = AdditiveObserver(scale, seed=int(rng.integers(2**32)))
-        self._made_up, self._settled = observer.respond(question, rows), False
+        self._scale, self._made_up = scale, observer.respond(question, rows)
+        self._settled = False
+        self.rows = rows
+        """As many made-up trials as the guess still weighs. Once empty, it stays so."""
 
     def update(self, belief: Belief, own: Responses) -> None:
         """Update the belief with the real answers and what is left of the made-up ones."""
         made_up = self._made_up
-        weight = 1 - len(own) / len(made_up)
-        if weight <= 0:
-            belief.update(own)
-            return
+        weight = max(0.0, (1 - len(own) / len(made_up)) * self._trust(own))
         both = replace(
             own,
             shown=np.vstack([made_up.shown, own.shown]),
@@ -112,3 +118,10 @@ class Hunch:
         for _ in range(1 if self._settled else _SETTLING):
             belief.update(both, weights)
         self._settled = True
+        self.rows = made_up.shown[: round(weight * len(made_up))]
+
+    def _trust(self, own: Responses) -> float:
+        """1 while the guess predicts the answers as a true one would, and 0 near chance."""
+        hits = trial_accuracy(own, self._scale[None]).sum() if len(own) else 0
+        accuracy = (hits + _PATIENCE * _RIGHT) / (len(own) + _PATIENCE)
+        return float(np.interp(accuracy, [_WRONG, _RIGHT], [0, 1]))

@@ -36,7 +36,7 @@ class ActiveTrials(Selection):
         check_count("The number of trials", n, 1, MAX_TRIALS)
         check_number("easy", easy, 0, 0.9)
         if precision is not None:
-            check_number("precision", precision, 0.01, 0.5)
+            check_number("precision", precision, 0.01, 0.25)
         self.n, self.easy, self.precision = int(n), float(easy), precision
         self.prior = None if prior is None else as_prior(prior)
 
@@ -72,7 +72,7 @@ class ActiveTrials(Selection):
         )
 
     def start(self, task: Task, stimuli: Stimuli, seed: int, earlier: Sequence[Outcome]) -> Picker:
-        _compile(task)
+        _compile(task, self.prior is not None)
         return _OneAhead(partial(self.chooser, task, stimuli, seed, earlier), self.n)
 
     def describe(self) -> dict[str, Any]:
@@ -90,9 +90,10 @@ def _digest(values: np.ndarray) -> str:
     return hashlib.sha256(values.astype("<f4").tobytes()).hexdigest()[:16]
 
 
-def _compile(task: Task) -> None:
+def _compile(task: Task, guided: bool) -> None:
     """Run every kernel once, so that no trial waits for the compiler."""
-    chooser = Chooser(task, task.question.size + 1, 0, easy=0)
+    n = task.question.size + 1
+    chooser = Chooser(task, n, 0, easy=0, template=np.eye(n) if guided else None)
     for _ in range(8):
         trial = chooser.choose()
         assert trial is not None

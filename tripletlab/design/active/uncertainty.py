@@ -13,7 +13,7 @@ from tripletlab.design.active.belief import Belief
 from tripletlab.design.active.information import Model, add_information, rate
 from tripletlab.scaling.questions import Question
 
-MOST_COORDINATES = 400
+MOST_COORDINATES = 320
 """Beyond this the covariance covers some stimuli at a time, and holds the others still."""
 _EXPONENTS = (0.3, 1.0)
 _BLUR, _WEIGHT = 0.1, 0.25
@@ -26,7 +26,7 @@ class Uncertainty:
         self, belief: Belief, question: Question, members: np.ndarray, rows: np.ndarray
     ) -> None:
         scale, self.members = np.ascontiguousarray(belief.scale), members
-        axes, variances = scale.shape[1], scale.var(axis=0) + 1e-12
+        variances = scale.var(axis=0) + 1e-12
         self._model = Model(
             scale=scale,
             blur=_BLUR * belief.scatter.sum(axis=1) + 1e-6,
@@ -46,21 +46,12 @@ class Uncertainty:
         # probe a faint axis are what lets it grow.
         weighted = _shape_errors(self._covariance, scale[members], variances**_WEIGHT)
         self._leverage = weighted @ weighted.T
-        self._found = np.arange(axes) < belief.found
 
     @staticmethod
     def _slots(members: np.ndarray, n_stimuli: int, axes: int) -> np.ndarray:
         slots = np.full(n_stimuli, -1, dtype=np.int64)
         slots[members] = axes * np.arange(len(members))
         return slots
-
-    def relative_error(self) -> float:
-        """The expected error of a stimulus's place, as a share of the spread of the scale."""
-        scale = self._model.scale[self.members][:, self._found]
-        kept = np.tile(self._found, len(self.members))
-        covariance, ones = self._covariance[kept][:, kept], np.ones(scale.shape[1])
-        error = np.trace(_shape_errors(covariance, scale, ones)) / len(scale)
-        return float(np.sqrt(error / self._model.scale.var(axis=0)[self._found].sum()))
 
     def rate(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For trials of members, the expected gain and the chance of the likeliest first pick."""
