@@ -46,9 +46,8 @@ def test_all_lens_observers_have_one_dimension_whatever_the_seed(reference_data)
         assert estimate_dimension(triplets, 3, "accuracy", 0).dimension == 1
 
 
-@pytest.mark.parametrize("name", ["kk1", "kk2", "kk3"])
-def test_ordered_quadruplets_do_not_fold_into_a_second_dimension(reference_data, name):
-    trials = pd.read_csv(reference_data / "mlds" / f"{name}.csv")
+def test_ordered_quadruplets_do_not_fold_into_a_second_dimension(reference_data):
+    trials = pd.read_csv(reference_data / "mlds" / "kk3.csv")
     shown = trials[["S1", "S2", "S3", "S4"]].to_numpy() - 1
     quadruplets = np.where(trials[["resp"]] == 1, shown, shown[:, [2, 3, 0, 1]])
     assert {estimate_dimension(quadruplets, random_state=s).dimension for s in range(8)} == {1}

@@ -1,4 +1,4 @@
-"""Metric violations in dissimilarities, after Laub, Macke, Müller and Wichmann (2007)."""
+"""Metric violations in dissimilarities, after Laub, Macke, Müller and Wichmann (2006)."""
 
 from dataclasses import dataclass, replace
 
