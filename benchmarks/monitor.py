@@ -80,6 +80,7 @@ def run(experiment, frames_per_trial):
 def bare_loop(experiment):
     """PsychoPy's own stimuli, drawing the same pictures, prompt, hint and progress bar."""
     from psychopy import visual
+    from pyglet import gl
 
     screen = experiment.screens()[-1]
     with window.open_window(0, None) as win:
@@ -96,6 +97,7 @@ def bare_loop(experiment):
             start = clocks()
             for part in parts:
                 part.draw()
+            gl.glFlush()  # as tripletlab does; it wakes a software renderer's threads
             work.append(clocks() - start)
             refresh.flip()
     return np.array(work[10:])
