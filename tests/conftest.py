@@ -10,9 +10,10 @@ NO_DATA = "set TRIPLETLAB_DATA to the folder of reference data"
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
-    """CI installs everything, so there a skip is a failure."""
+    """In CI a skip is a failure, unless it is for something that cannot be installed."""
     report = yield
-    if report.skipped and os.environ.get("CI") and NO_DATA not in str(report.longrepr):
+    excused = any(reason in str(report.longrepr) for reason in (NO_DATA, "real-time priority"))
+    if report.skipped and os.environ.get("CI") and not excused:
         report.outcome = "failed"
     return report
 

@@ -21,8 +21,10 @@ from .devices.monitor import IoHubTracker, Monitor
 from .errors import DeviceError, InputError, StorageError
 from .experiment import Experiment
 from .inference.dimension import estimate_dimension
+from .inference.quality import assess
 from .inference.stability import estimate_stability, stimulus_variability
 from .inference.violations import metric_violations
+from .planning import plan_study
 from .scaling.estimators import (
     CKL,
     FORTE,

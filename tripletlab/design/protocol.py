@@ -81,6 +81,8 @@ class Practice:
 
 @dataclass(frozen=True, kw_only=True)
 class Protocol:
+    """Instructions, practice, catch trials, blocks and pacing. Times are in seconds."""
+
     instructions: str | Sequence[str] = ()
     """One text or several pages, shown before the page that explains the keys."""
     practice: Practice | Sequence[Practice] = ()

@@ -29,7 +29,8 @@ def answer_hint(task: Task, keys: Keys, replay: bool) -> str:
         hint = f"{keys.click} a number: " * points
         hint += f"{ends[0]} = very different, {ends[-1]} = very similar."
     elif picks > 1:
-        hint = f"{keys.click} {picks}, then press {_name(keys.proceed)}. Pick one again to undo it."
+        hint = f"{keys.click} your {picks} choices, then press {_name(keys.proceed)}."
+        hint += " Pick one again to undo it."
     elif points:
         hint = f"{keys.click} your choice."
     else:

@@ -24,6 +24,8 @@ CHANNELS = ("grey", *PRIMARIES)
 
 @dataclass(frozen=True)
 class Profile:
+    """A monitor's size, viewing distance, resolution and luminance."""
+
     name: str
     width_cm: float
     """Of the visible picture."""

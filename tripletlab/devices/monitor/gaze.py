@@ -38,6 +38,8 @@ for lingering in psutil.wait_procs([hub], float(sys.argv[2]))[1]:
 
 @dataclass(frozen=True)
 class IoHubTracker:
+    """An eye tracker at a monitor, driven by PsychoPy's ioHub."""
+
     device: str
     """``eyelink``, ``tobii``, ``gazepoint``, ``mouse``, or ioHub's name for a tracker class."""
     settings: Mapping[str, Any] = field(default_factory=dict)

@@ -26,6 +26,8 @@ USUAL_RESOLUTION = (1920, 1080)
 
 @dataclass(frozen=True)
 class Monitor(Display):
+    """A full-screen PsychoPy window, answered with the keyboard and mouse."""
+
     profile: str | Profile | None = None
     """The name given to ``tripletlab calibrate``. Without one the session is uncalibrated."""
     _: KW_ONLY

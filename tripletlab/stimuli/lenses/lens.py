@@ -20,6 +20,8 @@ Warp = Callable[[np.ndarray], np.ndarray]
 
 @dataclass(frozen=True, eq=False)
 class Lens(Stimulus):
+    """A scene seen through a geometric distortion, in a headset."""
+
     true_direction: Warp
     """Where the thing is that the right eye sees in each direction; NaN where that is unknown.
     The left eye gets the mirror image."""
