@@ -8,6 +8,7 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -63,9 +64,9 @@ def _check_size(cells: int) -> None:
 
 def _grid(rows: Iterable[Iterable[Any]], separator: str = "") -> Grid:
     kept: list[list[str]] = []
-    width = 0
+    width, tidy = 0, cache(lambda cell: unguard(cell.strip()))  # equal cells share their memory
     for row in rows:
-        kept.append([unguard(c.strip()) if type(c) is str else _as_text(c) for c in row])
+        kept.append([tidy(c) if type(c) is str else _as_text(c) for c in row])
         if len(kept[-1]) > width or not len(kept) % 1000:
             width = max(width, len(kept[-1]))
             _check_size(width * len(kept))

@@ -50,7 +50,7 @@ def _decode(
     coding: Coding,
 ) -> np.ndarray:
     key, items = cache(value_key), cache(_items)
-    cells = list(zip(*(table.text(name) for name in names), strict=True))
+    cells = list(zip(*(table.text(name).tolist() for name in names), strict=True))
     blank = MISSING | set(map(key, split(coding.no_answer)))
     found = {item for cell in set().union(*cells) for item in items(cell) if key(item) not in blank}
     codes = _codes(table, names[0], found, by_column, shown, question, coding)
@@ -63,8 +63,7 @@ def _decode(
         close = exact or [o for position, o in options if key(labels[position]) == key(item)]
         return close[0] if close else None
 
-    picked = np.full((len(table), question.picks), -1)
-    for row, (answer, labels) in enumerate(zip(cells, shown.to_numpy().tolist(), strict=True)):
+    def picks_in(answer: tuple[str, ...], labels: Sequence[str], row: int) -> list[int]:
         picks = []
         for name, cell in zip(names, answer, strict=True):
             whole = option_of(cell, labels) if cell else None
@@ -73,13 +72,20 @@ def _decode(
                 if option is not None:
                     picks.append(option)
                 elif key(item) not in blank:
-                    raise _unknown(table, table.cells.index[row], name, found, question, coding)
+                    raise _unknown(table, row, name, found, question, coding)
         if len(picks) > question.picks and not (question.ranked and question.has_reference):
             problem = f"holds {len(picks)} answers where the task has {question.picks}"
-            raise table.error(table.cells.index[row], names[0], problem, "Check --task.")
-        if len(set(picks[: question.picks])) == question.picks:
-            picked[row] = picks[: question.picks]
-    return picked
+            raise table.error(row, names[0], problem, "Check --task.")
+        picks = picks[: question.picks]
+        return picks if len(set(picks)) == question.picks else [-1] * question.picks
+
+    if not codes:
+        return np.array(list(map(picks_in, cells, shown.to_numpy().tolist(), table.cells.index)))
+    rows = dict(zip(cells[::-1], table.cells.index[::-1], strict=True))  # where each comes first
+    known = {
+        answer: picks_in(answer, (), rows[answer]) for answer in sorted(rows, key=rows.__getitem__)
+    }
+    return np.array([known[answer] for answer in cells])
 
 
 def _items(cell: str) -> list[str]:

@@ -60,7 +60,7 @@ def _parameter_names(places: list[list[str]]) -> list[str]:
 
 def _one_spelling(shown: pd.DataFrame) -> pd.DataFrame:
     """Programs write a column that has gaps as floats, so 5.0 there is the 5 of another column."""
-    values = {place: set(shown[place]) for place in shown}
+    values = {place: set(shown[place].unique()) for place in shown}
     everywhere = set().union(*values.values())
     for place, own in values.items():
         whole = {cell for cell in own if re.fullmatch(r"-?\d+\.0", cell)}
