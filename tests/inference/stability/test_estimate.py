@@ -114,6 +114,16 @@ def test_the_wiggle_prior_can_be_narrowed_and_widened(simulate):
     assert spreads[0] < 0.07 < spreads[1] < spreads[2]
 
 
+def test_a_given_scale_can_be_wiggled_by_held_out_trials_that_miss_a_stimulus(simulate):
+    truth, responses = simulate(8, 3, 400)
+    triplets = responses.triplets()
+    seed = np.random.RandomState(0)
+    result = estimate_stability(
+        triplets[(triplets < 7).all(axis=1)], 3, "wiggle", seed, scale=truth
+    )
+    assert np.median(result.samples[:, 7], axis=0) == pytest.approx(truth[7], abs=0.2)
+
+
 def test_zero_one_alignment_pins_its_anchors_and_procrustes_does_not(simulate):
     truth, responses = simulate(9, 1, 400)
     ends = [truth.argmin(), truth.argmax()]

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from tripletlab.errors import InputError
 from tripletlab.inference.alignment import standardize
 from tripletlab.inference.orientation import orient
 from tripletlab.inference.ratings import fit_ratings
+from tripletlab.inference.stability.inputs import progress_bar
 from tripletlab.scaling.fitting import fit_scales
 from tripletlab.scaling.responses import Responses
 
@@ -20,7 +20,7 @@ _BATCH = 64
 def in_batches(fit: Callable[[int], np.ndarray], draws: int, progress: bool) -> np.ndarray:
     """Gather ``draws`` scales from a function that fits a given number of them."""
     scales = []
-    with tqdm(total=draws, unit="fit", disable=not progress, delay=2, leave=False) as bar:
+    with progress_bar(progress, total=draws, unit="fit") as bar:
         for done in range(0, draws, _BATCH):
             scales.append(fit(min(_BATCH, draws - done)))
             bar.update(len(scales[-1]))

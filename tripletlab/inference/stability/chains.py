@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from tripletlab.inference.stability.convergence import Convergence, diagnose
+from tripletlab.inference.stability.inputs import progress_bar
 from tripletlab.inference.stability.nuts import Jumps, Run, sample_chain
 from tripletlab.scaling.kernels.compiling import in_threads
 
@@ -116,7 +116,7 @@ def sample_until_mixed(
     """
     count, size = chains.positions.shape
     length, thin = max(-(-draws // count), _SHORTEST), 1
-    with tqdm(desc="Sampling", unit="draw", disable=not progress, delay=2, leave=False) as bar:
+    with progress_bar(progress, desc="Sampling", unit="draw") as bar:
 
         def extend(length: int, thin: int) -> np.ndarray:
             bar.total = bar.n + count * length * thin

@@ -14,12 +14,12 @@ from tripletlab.inference.orientation import orient
 from tripletlab.inference.stability.bootstrap import Fitter, in_batches
 from tripletlab.inference.stability.chains import sample_until_mixed
 from tripletlab.inference.stability.convergence import Convergence
+from tripletlab.inference.stability.inputs import Seed, generator, scale_and_comparisons
 from tripletlab.inference.stability.posterior import choice_chains, reweighted_modes
 from tripletlab.inference.stability.rating_model import rating_chains
 from tripletlab.inference.stability.result import Stability
 from tripletlab.inference.stability.wiggle import (
     MAX_STIMULI,
-    given_scale,
     neighbour_widths,
     wiggle_chains,
 )
@@ -42,7 +42,7 @@ def estimate_stability(
     data: Any,
     n_components: int | None = None,
     method: str = "posterior",
-    random_state: int | np.random.Generator | None = None,
+    random_state: Seed = None,
     *,
     draws: int | None = None,
     estimator: Any = None,
@@ -78,8 +78,10 @@ def estimate_stability(
             owner = next(other for other in METHODS if name in _OPTIONS[other])
             raise InputError(f"{name} belongs to method={owner!r}, but the method is {method!r}.")
 
-    responses = as_responses(data)
-    scale = None if scale is None else given_scale(scale, responses)
+    if scale is None:
+        responses = as_responses(data)
+    else:
+        scale, responses = scale_and_comparisons(scale, data)
     d = _dimension(n_components, scale, estimator)
     check_count("n_components", d, 1, max(responses.n_stimuli - 1, 1))
     if responses.n_stimuli * d > MAX_COORDINATES:
@@ -87,12 +89,13 @@ def estimate_stability(
             f"{responses.n_stimuli:,} stimuli in {d}-D are more than the {MAX_COORDINATES:,} "
             "coordinates that can be sampled together. Use stimulus_variability(scale, data)."
         )
-    require_scale(responses, d)
+    if scale is None:
+        require_scale(responses, d)
     most = _MAX_VALUES // (responses.n_stimuli * d)
     draws = min(_DRAWS[method], most) if draws is None else draws
     check_count("draws", draws, 100, most)
 
-    rng = np.random.default_rng(random_state)
+    rng = generator(random_state)
     fitter = Fitter(responses, d, estimator, rng)
     if method == "posterior":
         found = _posterior(fitter, draws, progress)

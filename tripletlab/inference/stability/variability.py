@@ -11,11 +11,14 @@ from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from tqdm import tqdm
 
 from tripletlab.errors import check_choice, check_count
-from tripletlab.inference.stability.wiggle import given_scale
-from tripletlab.scaling.inputs import as_responses
+from tripletlab.inference.stability.inputs import (
+    Seed,
+    generator,
+    progress_bar,
+    scale_and_comparisons,
+)
 from tripletlab.scaling.kernels.compiling import in_threads, kernel
 
 _WARM_UP = 20  # sweeps
@@ -48,14 +51,13 @@ def stimulus_variability(
     metric: str = "cityblock",
     neighbours: int = 10,
     draws: int = 200,
-    random_state: int | np.random.Generator | None = None,
+    random_state: Seed = None,
     progress: bool = True,
 ) -> Variability:
     """How far each stimulus of a given (n, d) scale could move without contradicting ``data``."""
     check_choice("metric", metric, ("cityblock", "euclidean"))
     check_count("draws", draws, 20, 100_000)
-    responses = as_responses(data, n_stimuli=len(scale) if isinstance(data, np.ndarray) else None)
-    scale = given_scale(scale, responses)
+    scale, responses = scale_and_comparisons(scale, data)
     n, d = scale.shape
     check_count("neighbours", neighbours, 1, n - 1)
     power = 1 if metric == "cityblock" else 2
@@ -65,7 +67,7 @@ def stimulus_variability(
         len(comparisons),
     )
     rows_of = np.split(row, np.searchsorted(stimulus, np.arange(1, n)))
-    rngs = np.random.default_rng(random_state).spawn(n)
+    rngs = generator(random_state).spawn(n)
 
     def measure(samples: np.ndarray) -> float:
         return np.linalg.norm(samples - samples.mean(axis=0), ord=power, axis=1).mean()
@@ -84,7 +86,7 @@ def stimulus_variability(
         bar.update()
         return measure(samples[_WARM_UP:]), reach
 
-    with tqdm(total=n, unit="stimulus", disable=not progress, delay=2, leave=False) as bar:
+    with progress_bar(progress, total=n, unit="stimulus") as bar:
         variability, reaches = np.array(in_threads(wiggle_one, range(n))).T
     of_unit_box = measure(rngs[0].uniform(-1, 1, (10_000, d)))
     trials = np.bincount(responses.shown.ravel(), minlength=n)

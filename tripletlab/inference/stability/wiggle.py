@@ -5,11 +5,10 @@ distribution with d degrees of freedom, centred on the given scale.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from tripletlab.errors import InputError
 from tripletlab.inference.stability.chains import CHAINS, Chains
 from tripletlab.scaling.kernels.compiling import part
 from tripletlab.scaling.kernels.lanes import WIDTH, add, every, load, rows, rows_for, total
@@ -73,25 +72,6 @@ class WiggleModel(NamedTuple):
                 if product > 1e200:
                     density, product = density - (d + 1) / 2 * math.log(product), 1.0
         return density - (d + 1) / 2 * math.log(product)
-
-
-def given_scale(scale: Any, responses: Responses) -> np.ndarray:
-    """A user's scale, or a fitted estimator's, as a checked (n, d) array."""
-    try:
-        values = np.array(getattr(scale, "embedding_", scale), float)
-    except (TypeError, ValueError):
-        raise InputError(
-            f"scale must be an array of numbers or a fitted estimator, but got {scale!r}."
-        ) from None
-    values = values[:, None] if values.ndim == 1 else values
-    if values.ndim != 2 or len(values) != responses.n_stimuli:
-        raise InputError(
-            f"scale needs a row for each of the {responses.n_stimuli} stimuli, but its shape is "
-            f"{values.shape}."
-        )
-    if not np.isfinite(values).all() or not np.ptp(values, axis=0).any():
-        raise InputError("scale must hold finite numbers that differ between stimuli.")
-    return values
 
 
 def neighbour_widths(scale: np.ndarray, neighbours: int) -> np.ndarray:
