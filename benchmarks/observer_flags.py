@@ -34,7 +34,7 @@ def flags(n, d, trials, observer, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=40)
-    seeds = range(11000, 11000 + parser.parse_args().runs)
+    seeds = range(13000, 13000 + parser.parse_args().runs)
     print("Percent called guessing / reversed / possibly reversed.\n")
     print("| Stimuli | Dimensions | Triplets | " + " | ".join(map(str.title, OBSERVERS)) + " |")
     print("|---" * (3 + len(OBSERVERS)) + "|")

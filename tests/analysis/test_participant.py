@@ -125,6 +125,38 @@ def test_reversed_answers_that_also_fit_more_dimensions_get_a_warning():
     assert "reversed" in results["warnings"][0]
 
 
+def test_hasty_one_sided_answers_and_dropped_frames_are_warned_of(tmp_path):
+    words = tl.Stimuli.from_words(["a", "b", "c", "d", "e", "f"])
+    experiment = tl.Experiment("lazy", words, tl.Triplet(), tl.RandomTrials(60))
+    session = experiment.simulate(lambda t: t.stimuli[2:], out=tmp_path, seed=0, analyze=False)
+    trials = session.recording.trials.assign(rt=0.1, dropped_frames=[0, 0, 2] * 20)
+    results, _, page = analysed(replace(session.recording, trials=trials), tmp_path)
+    warnings = " ".join(results["warnings"])
+    assert "favoured option 2, with 100%" in warnings
+    assert "100% of the answers came within 0.2 s" in warnings
+    assert "dropped frames in 20 of 60 trials" in warnings
+    assert "It dropped 40 frames" in page and "figures/dropped-frames.svg" in page
+
+
+def test_an_ambiguous_stimulus_is_named_in_the_finding(tmp_path):
+    trials = answered_trials(np.r_[0:0.3:4j, 2:2.3:4j, 1][:, None], 250, PAIR_RATING, noise=0.15)
+    with_it = (trials[numbered("stimulus", 2)] == 8).any(axis=1)
+    trials.loc[with_it, "rating"] /= 4  # it resembles both groups
+    results, _, page = analysed(recording_of(trials, 9, PAIR_RATING), tmp_path)
+    assert "“s08”" in results["warnings"][0]
+    assert "the remaining 8 stimuli are essentially Euclidean" in page
+
+
+def test_an_active_session_is_not_called_noisy(tmp_path):
+    words = tl.Stimuli.from_words([f"word {number}" for number in range(10)])
+    experiment = tl.Experiment("active", words, tl.Triplet(), tl.ActiveTrials(150))
+    observer = tl.AdditiveObserver(true_scale(10, 1), 0.4)
+    session = experiment.simulate(observer, out=tmp_path, seed=0, analyze=False)
+    results, _, page = analysed(session.recording, tmp_path)
+    assert results["warnings"] == [] and "noisy" not in " ".join(results["finding"])
+    assert "chosen adaptively" in results["methods"]["text"] and "random trials would give" in page
+
+
 def test_the_finding_says_whether_more_trials_would_help():
     few, many = (compute_results(observed(12, 1, count, noise=0.3)) for count in (50, 1500))
     assert few["finding"][-1].startswith("More trials would help")

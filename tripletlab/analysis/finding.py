@@ -4,7 +4,7 @@ import math
 
 from tripletlab.inference.behaviour import HASTY_SECONDS
 from tripletlab.report.sections import Results
-from tripletlab.report.words import counted, dimensions_text, listed
+from tripletlab.report.words import counted, dimensions_text, quoted
 
 FIRM, FAIR = 0.03, 0.15
 """Expected recovery errors (Procrustes disparities) that divide firm, fair and rough scales."""
@@ -113,7 +113,7 @@ def _about_the_observer(results: Results) -> list[str]:
             "those given. Stimuli that differ in many ways can cause this too; catch trials would "
             "tell which it is."
         )
-    elif behaviour["guessing"] and results["problem"]:
+    if behaviour["guessing"] and results["problem"]:
         warnings.append("The observer seems to be guessing.")
     if catch and catch["accuracy"] < POOR_CATCH:
         warnings.append(
@@ -146,7 +146,7 @@ def _about_the_stimuli(results: Results) -> list[str]:
         stimuli = found["suspects"] if found["real"] else []
     else:
         stimuli = [misfit["stimulus"] for misfit in results["quality"]["poorly_predicted"]]
-    names = listed([results["labels"][stimulus] for stimulus in stimuli])
+    names = quoted([results["labels"][stimulus] for stimulus in stimuli])
     return [f"No single scale fits the judgements of {names}; see Metric violations."] * bool(names)
 
 

@@ -81,8 +81,8 @@ def _fit_the_opposite(responses: Responses, seed: int) -> str | None:
         for dimensions in (1, 2)
     )
 
-    def clear(gain: np.ndarray, count: int) -> bool:
-        return bool(gain.mean() > -ndtri(ALPHA) * gain.std() / np.sqrt(count))
+    def clear(gain: np.ndarray, count: int, alpha: float = ALPHA) -> bool:
+        return bool(gain.mean() > -ndtri(alpha) * gain.std() / np.sqrt(count))
 
     # Trials on the same stimuli share whatever a plane cannot fit, so they count as one.
     sets = len(np.unique(np.sort(responses.shown, axis=1), axis=0))
@@ -90,4 +90,4 @@ def _fit_the_opposite(responses: Responses, seed: int) -> str | None:
         return "fit"
     if question == TRIPLET and clear(opposite_line - plane, trials):
         return "fit"
-    return "possible" if clear(opposite_line - line, trials) else None
+    return "possible" if clear(opposite_line - line, trials, 0.01) else None

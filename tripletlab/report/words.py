@@ -15,6 +15,11 @@ def listed(names: Sequence[object], most: int = 8) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
+def quoted(labels: Sequence[str]) -> str:
+    """Stimuli within a sentence, where a label such as ``both`` would read as part of it."""
+    return listed([f"“{label}”" for label in labels])
+
+
 def p_text(p_value: float) -> str:
     if not 0.001 <= p_value <= 0.999:
         return "p < .001" if p_value < 0.001 else "p > .999"

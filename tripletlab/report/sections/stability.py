@@ -12,7 +12,7 @@ from tripletlab.report.layouts import NAMED_ROWS, classes, name_series, plane_ch
 from tripletlab.report.markers import draw_markers
 from tripletlab.report.page import Block, Figure, Note, Table
 from tripletlab.report.sections import Results
-from tripletlab.report.words import listed
+from tripletlab.report.words import listed, quoted
 
 
 def stability_blocks(results: Results) -> list[Block]:
@@ -23,13 +23,8 @@ def stability_blocks(results: Results) -> list[Block]:
     if not stability["converged"]:
         return blocks
     count = max(1, min(3, len(stability["labels"]) // 3))
-    text = (
-        f"The most stable stimuli are {listed(stability['most_stable'][:count])}; the least "
-        f"stable are {listed(stability['least_stable'][:count])}."
-        if count > 1
-        else f"The most stable stimulus is {stability['most_stable'][0]}; the least stable is "
-        f"{stability['least_stable'][0]}."
-    )
+    most, least = (quoted(stability[key][:count]) for key in ("most_stable", "least_stable"))
+    text = f"The answers place {most} most firmly, and {least} least."
     if (noise := stability["noise"]) and not results["violations"]:
         kind = "proportional to" if noise["weber"] > 0.5 else "independent of"
         text += (
@@ -120,7 +115,7 @@ def _order_blocks(stability: dict[str, Any]) -> list[Block]:
         Axis.numeric("Probability of this order (%)", chances, [50, 100]),
         height=180,
     )
-    chart.rule(y=50, label="either order")
+    chart.rule(y=50)
     names = [f"{high} above {low}: {chance:.0%}" for high, low, chance in steps]
     chart.points(at, chances, 0, names, small=len(steps) > NAMED_ROWS)
     figure = Figure(

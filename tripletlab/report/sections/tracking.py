@@ -72,8 +72,8 @@ def _dwell(dwell: dict[str, Any]) -> tuple[str, Figure]:
     if np.isfinite(seconds).any():
         most, least = np.nanargmax(seconds), np.nanargmin(seconds)
         text = (
-            f"Each time it was shown, the gaze dwelt longest on {labels[most]} "
-            f"({seconds[most]:.2f} s) and least on {labels[least]} ({seconds[least]:.2f} s)."
+            f"Each time it was shown, the gaze dwelt longest on “{labels[most]}” "
+            f"({seconds[most]:.2f} s) and least on “{labels[least]}” ({seconds[least]:.2f} s)."
         )
     caption = "How long the gaze rested on each stimulus, on average per showing."
     return f"{text} {_valid(dwell)}", Figure("dwell-times", chart, caption, text)

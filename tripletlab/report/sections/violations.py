@@ -11,7 +11,7 @@ from tripletlab.report.layouts import plane_chart
 from tripletlab.report.markers import draw_markers
 from tripletlab.report.page import Block, Figure, Table
 from tripletlab.report.sections import Results
-from tripletlab.report.words import counted, listed, p_text
+from tripletlab.report.words import counted, p_text, quoted
 
 LISTED = 10
 
@@ -45,7 +45,7 @@ def _misfit_blocks(results: Results) -> list[Block]:
         for name, m in zip(names, misfits, strict=True)
     ]
     return [
-        f"The scale predicts the trials of {listed(names)} worse than chance variation allows. "
+        f"The scale predicts the trials of {quoted(names)} worse than chance variation allows. "
         "Such a stimulus may be ambiguous, or be judged by different features in different "
         "company, so that no one point stands for it.",
         Table(["Stimulus", "Predicted", "Expected", "Significance"], rows),
@@ -69,8 +69,8 @@ def _verdict(found: dict[str, Any], labels: list[str]) -> str:
     if found["suspects"]:
         left = sorted(set(range(len(labels))) - set(found["euclidean_subset"]))
         text += (
-            f" The conflict comes from {listed([labels[i] for i in found['suspects']])}. Without "
-            f"{listed([labels[i] for i in left])}, the remaining "
+            f" The conflict comes from {quoted([labels[i] for i in found['suspects']])}. Without "
+            f"{quoted([labels[i] for i in left])}, the remaining "
             f"{len(found['euclidean_subset']):,} stimuli are essentially Euclidean."
         )
     else:
