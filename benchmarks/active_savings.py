@@ -56,13 +56,13 @@ CASES = {
     "8-rank-2": Case(task=Rank(), at=1 / 2, longest=0.6),
     "11-in-1-D": Case(n=11, d=1),
     "60-in-3-D": Case(n=60, d=3, at=0.5, longest=0.5),
-    "noise-1": Case(noise=1),
+    "noise-1": Case(noise=1, at=0.75, longest=0.75),
     "noise-2": Case(noise=2),
     "weber": Case(noise=None, at=0.6, longest=0.6),
     "lapses": Case(lapse=0.05, at=0.6, longest=0.6),
     "clusters": Case(clusters=True, at=0.6, longest=0.6),
     "faint-dimension": Case(n=20, faint=0.35),
-    "20-in-5-D": Case(n=20, d=5, at=0.75, longest=0.75),
+    "20-in-5-D": Case(n=20, d=5, at=0.6, longest=0.6),
 }
 
 

@@ -33,7 +33,7 @@ _EXAMPLE = """\b
 @option("--seconds", type=float, help="How long a trial of the first task takes.")
 @option("--error", default=0.03, show_default=True, help="The recovery error to reach.")
 @option("--chance", default=0.9, show_default=True, help="The chance of the true dimension.")
-@option("--repeats", default=20, show_default=True, help="Simulated observers.")
+@option("--repeats", default=12, show_default=True, help="Simulated observers.")
 @option("--seed", default=0, show_default=True, help="For everything random.")
 @option("--out", default="plan", show_default=True, metavar="DIR", help="Where to write.")
 @spreading

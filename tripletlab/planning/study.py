@@ -24,7 +24,7 @@ from tripletlab.planning.timing import TimedTask, bare_plan, time_tasks
 from tripletlab.tables import write_table
 
 MAX_STIMULI, MAX_DIMENSION = 1000, 10
-_SHARES = np.geomspace(1 / 12, 1, 8)
+_SHARES = np.geomspace(1 / 10, 1, 7)
 _FEWEST_TRIALS = 12
 
 
@@ -72,7 +72,7 @@ def plan_study(
     seconds: float | None = None,
     error: float = 0.03,
     chance: float = 0.9,
-    repeats: int = 20,
+    repeats: int = 12,
     seed: int = 0,
     out: str | PathLike[str] | None = None,
     jobs: int | None = None,

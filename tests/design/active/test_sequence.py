@@ -3,6 +3,7 @@
 import json
 import threading
 from collections import Counter
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -107,6 +108,17 @@ def test_a_resumed_session_goes_on_as_if_never_interrupted(selection, task, n):
     for cut in (3, selection.n - 17):
         assert session(selection, task, n, seed=7, history=whole[:cut], late=[2]) == whole
     assert session(selection, task, n, seed=8, late=[2]) != whole
+
+
+def test_a_simulation_without_the_thread_gives_the_same_trials():
+    selection, task = tl.ActiveTrials(80), tl.OddOneOut()
+    person = tl.AdditiveObserver(np.random.default_rng(12).normal(size=(12, 2)), noise=0)
+    history = []
+    with closing(selection.start(task, words(12), 5, ())) as picker:
+        while trial := picker.next(history):
+            history.append(Outcome(trial, (trial.stimuli.index(*person(trial)),)))
+    direct = simulate_responses(selection, task, person, seed=5)
+    np.testing.assert_array_equal(direct.shown, [outcome.trial.stimuli for outcome in history])
 
 
 def test_an_observer_who_never_answers_in_time_still_gets_trials():

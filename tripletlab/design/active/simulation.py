@@ -1,11 +1,15 @@
 """Answer a selection's trials with a simulated observer, without a display or files."""
 
-import numpy as np
+from contextlib import closing
 
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from tripletlab.design.active.selection import ActiveTrials
 from tripletlab.design.observers import AdditiveObserver
 from tripletlab.design.selection import Selection
 from tripletlab.design.tasks import Task
-from tripletlab.design.trial import Outcome
+from tripletlab.design.trial import Outcome, Trial
 from tripletlab.scaling.responses import Responses
 from tripletlab.stimuli.collection import Stimuli
 
@@ -21,13 +25,22 @@ def simulate_responses(
     stimuli = stimuli or Stimuli.from_words(map(str, range(len(observer.scale))))
     question, count = task.question, selection.count(task, stimuli)
     history: list[Outcome] = []
-    picker = selection.start(task, stimuli, seed, ())
-    try:
-        while len(history) < count and (trial := picker.next(history)):
-            felt = observer.perceive(question, np.array([trial.stimuli]))
-            history.append(Outcome(trial, tuple(question.answer(felt)[0].tolist())))
-    finally:
-        picker.close()
+
+    def answer(trial: Trial) -> None:
+        felt = observer.perceive(question, np.array([trial.stimuli]))
+        history.append(Outcome(trial, tuple(question.answer(felt)[0].tolist())))
+
+    if isinstance(selection, ActiveTrials):  # the same trials, and sooner without a second thread
+        with threadpool_limits(1, "blas"):
+            chooser = selection.chooser(task, stimuli, seed)
+            while len(history) < count and (trial := chooser.choose()):
+                answer(trial)
+                chooser.show(trial.stimuli)
+                chooser.answer(history[-1].picked)
+    else:
+        with closing(selection.start(task, stimuli, seed, ())) as picker:
+            while len(history) < count and (trial := picker.next(history)):
+                answer(trial)
     adaptive = np.array([outcome.trial.reason.startswith("active") for outcome in history])
     return Responses(
         question,
