@@ -94,3 +94,9 @@ def test_manifests_of_words_and_colours(tmp_path):
     (tmp_path / "c.csv").write_text("label,color\nwarm,#ff8800\ncool,teal\n")
     assert tl.load_stimuli(tmp_path / "w.csv").labels == ("猫", "كلب", "NA")
     assert [c.rgb for c in tl.load_stimuli(tmp_path / "c.csv")] == [(255, 136, 0), (0, 128, 128)]
+
+
+def test_a_slip_in_a_numeric_parameter_is_named(tmp_path):
+    (tmp_path / "w.csv").write_text("word,size\nant,1\ncat,about 30\ndog,60\n")
+    with pytest.raises(tl.InputError, match="row 3, column 'size'"):
+        tl.load_stimuli(tmp_path / "w.csv")

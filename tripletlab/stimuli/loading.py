@@ -63,6 +63,8 @@ def _from_manifest(path: Path, luminance: bool) -> Stimuli:
     for column in filter(None, (source, label)):
         _refuse_gaps(table, column)
     cells = list(table.text(source))
+    if not cells:
+        raise InputError(f"{path} lists no stimuli. Give it a row for each.")
     labels = list(table.labels(label)) if label else cells
     items: list[Stimulus]
     if source == table.find(*_FILE):
@@ -72,9 +74,10 @@ def _from_manifest(path: Path, luminance: bool) -> Stimuli:
         items, label = [Word(word) for word in cells], None
     else:
         items = list(map(colour_patch, labels, cells))
-    parameters = table.typed([name for name in table.columns if name not in (source, label)])
-    if classes := table.find("class"):
-        parameters = parameters.drop(columns=classes).assign(**{"class": list(table.text(classes))})
+    classes = table.find("class")
+    parameters = table.typed(n for n in table.columns if n not in (source, label, classes))
+    if classes:
+        parameters["class"] = list(table.text(classes))
     return Stimuli(items, parameters)
 
 

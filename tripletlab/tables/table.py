@@ -110,8 +110,12 @@ class Table:
 
     def is_numeric(self, name: str) -> bool:
         """Whether a column holds numbers, and besides them only missing values."""
+        return self._numeric(name) == 1
+
+    def _numeric(self, name: str) -> float:
+        """The share of a column's different values, missing ones apart, that are numbers."""
         values = [cell for cell in self.text(name).unique() if cell.casefold() not in MISSING]
-        return bool(values) and all(map(decimal_marks, values))
+        return sum(bool(decimal_marks(cell)) for cell in values) / max(1, len(values))
 
     def is_mostly_numeric(self, name: str) -> bool:
         """Whether a column is meant to hold numbers, even if a few cells fail to."""
@@ -143,10 +147,13 @@ class Table:
         return numbers[codes]
 
     def typed(self, names: Iterable[str] | None = None) -> pd.DataFrame:
-        """These columns, or all: floats where `is_numeric`, else text. Rows count from 0."""
+        """These columns, or all, as floats or as text. Rows count from 0.
+
+        A column that holds mostly numbers is meant as numbers, so other text in it is an error.
+        """
         return pd.DataFrame(
             {
-                name: self.numbers(name) if self.is_numeric(name) else self.text(name).to_numpy()
+                name: self.numbers(name) if self._numeric(name) > 0.5 else list(self.text(name))
                 for name in (self.columns if names is None else names)
             },
             index=range(len(self)),
