@@ -2,10 +2,10 @@
 
     python benchmarks/interval_coverage.py [--tasks triplet] [--runs 50] [--active]
 
-Each run has a fresh true scale and 2 d n log2(n) trials, times --more. The truth is aligned to the
-estimated scale by a similarity transform. A cell gives the percentages of coordinates inside the
-50% and the 90% intervals. --unmixed declares all chains unmixed, to measure the bootstrap that then
-takes over.
+By default it makes 3 runs a cell, too few to judge one cell. Each run has a fresh true scale and 2
+d n log2(n) trials, times --more. The truth is aligned to the estimated scale by a similarity
+transform. A cell gives the percentages of coordinates inside the 50% and the 90% intervals.
+--unmixed declares all chains unmixed, to measure the bootstrap that then takes over.
 """
 
 import argparse
