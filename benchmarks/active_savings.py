@@ -35,6 +35,8 @@ class Case:
     clusters: bool = False
     faint: float = 1
     """The extent of the last dimension, against the others."""
+    prior: str = ""
+    """``right`` is the true scale, ``wrong`` the true scale with its stimuli shifted by one."""
     at: float = 1
     """The share of the random trials at which the active error is listed."""
     longest: float = 1
@@ -62,6 +64,8 @@ CASES = {
     "lapses": Case(lapse=0.05, at=0.6, longest=0.6),
     "clusters": Case(clusters=True, at=0.6, longest=0.6),
     "faint-dimension": Case(n=20, faint=0.35),
+    "right-prior": Case(prior="right", at=1 / 3, longest=0.6),
+    "wrong-prior": Case(prior="wrong", at=1 / 3, longest=0.6),
     "20-in-5-D": Case(n=20, d=5, at=0.6, longest=0.6),
 }
 
@@ -80,7 +84,9 @@ def measure(name, case, seeds):
     for seed in seeds:
         observer = case.observer(np.random.default_rng(seed))
         random = simulate_responses(RandomTrials(total), case.task, observer, seed)
-        active = simulate_responses(ActiveTrials(counts[-1]), case.task, observer, seed)
+        prior = np.roll(observer.scale, int(case.prior == "wrong"), axis=0) if case.prior else None
+        selection = ActiveTrials(counts[-1], prior=prior)
+        active = simulate_responses(selection, case.task, observer, seed)
         sessions = [random, *(active.take(np.arange(count)) for count in counts)]
         errors.append([recovery_error(session, observer.scale) for session in sessions])
         found.append([estimate_dimension(s, random_state=0).dimension for s in (random, active)])

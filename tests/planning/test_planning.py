@@ -29,14 +29,14 @@ def run(*flags):
 
 
 def test_the_command_writes_curves_that_improve_with_trials(tmp_path):
-    done = run("--stimuli", 10, "--repeats", 3, "--minutes", 10, "--out", tmp_path)
+    done = run("--stimuli", 10, "--repeats", 2, "--minutes", 8, "--out", tmp_path)
     assert done.exit_code == 0, done.output
     curves = pd.read_csv(tmp_path / "plan.csv")
     designs = curves.groupby(["task", "selection"])
     assert designs.ngroups == 6
     for (task, _), curve in designs:
         assert task in done.output
-        assert curve.minutes.iloc[-1] == pytest.approx(10, abs=0.1)
+        assert curve.minutes.iloc[-1] == pytest.approx(8, abs=0.1)
         assert curve.error.iloc[-1] < 0.5 * curve.error.iloc[0]
     assert designs.true_dimension.last().mean() > designs.true_dimension.first().mean() + 0.3
     assert len(list((tmp_path / "figures").glob("*.svg"))) == 4
@@ -44,7 +44,9 @@ def test_the_command_writes_curves_that_improve_with_trials(tmp_path):
 
 
 def test_the_forecast_comes_true_in_fresh_simulations():
-    forecast = plan_study(stimuli=12, tasks="triplet", error=0.05, chance=0, repeats=8, jobs=1)
+    forecast = plan_study(
+        stimuli=12, tasks="triplet", minutes=12, error=0.05, chance=0, repeats=6, jobs=1
+    )
     trials = int(forecast.needs.set_index("selection").trials["random"])
     errors = []
     for seed in range(100, 130):

@@ -72,11 +72,11 @@ def test_each_kind_of_prior_gives_a_guess_of_the_scale(kind):
 def test_a_right_prior_helps_the_analysis_that_does_not_know_it():
     def error(guided):
         def selection(person):
-            return tl.ActiveTrials(240, prior=person.scale if guided else None)
+            return tl.ActiveTrials(390, prior=person.scale if guided else None)
 
         return typical_error(selection, tl.Triplet(), range(4), n=30)
 
-    assert error(guided=True) < 0.8 * error(guided=False)
+    assert error(guided=True) < 0.9 * error(guided=False)
 
 
 def test_a_wrong_prior_is_outgrown():

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tripletlab.design.active.belief import Belief, settle
-from tripletlab.design.active.candidates import Candidates
+from tripletlab.design.balancing import draw_rows
 from tripletlab.design.observers import AdditiveObserver
 from tripletlab.design.tasks import Task
 from tripletlab.errors import InputError
@@ -97,8 +97,7 @@ class Hunch:
 
     def __init__(self, task: Task, scale: np.ndarray, rng: np.random.Generator) -> None:
         n, question = len(scale), task.question
-        candidates, count = Candidates(task, n), -(-_SHOWINGS * n // question.size)
-        rows = np.vstack([candidates.draw(np.arange(n), 1, rng) for _ in range(count)])
+        rows = rng.permutation(draw_rows(task, n, _SHOWINGS * n // question.size, rng))
         observer = AdditiveObserver(scale, seed=int(rng.integers(2**32)))
         self._scale, self._made_up = scale, observer.respond(question, rows)
         self._settled = False
