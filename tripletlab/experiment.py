@@ -89,6 +89,7 @@ class Experiment:
 
         An unfinished session of this participant is resumed, unless ``new_session`` is set.
         """
+        self.display.require()
 
         @contextmanager
         def open_stage(setup: Setup) -> Iterator[Stage]:
@@ -166,7 +167,6 @@ def _check_seed(seed: int | None) -> None:
 
 def _prepare_analysis(task: Task) -> None:
     """Load and compile now, so that the report follows the last trial at once."""
-    print("Preparing the analysis; the first time after installing, this takes about a minute.")
     with _sparing_the_recording("The analysis could not be prepared"):
         from tripletlab.analysis.participant import warm_up
 

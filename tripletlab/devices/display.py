@@ -100,6 +100,9 @@ class Display(ABC):
     def check(self, stimuli: Stimuli, screens: Sequence[Screen]) -> None:
         """Refuse, as the script loads, what this display can never show."""
 
+    def require(self) -> None:  # noqa: B027
+        """Refuse at once, before a run does anything slow, what this computer plainly lacks."""
+
     @abstractmethod
     def describe(self) -> dict[str, Any]:
         """The settings as JSON values. They are stored, and must be the same to resume."""

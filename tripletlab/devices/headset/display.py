@@ -99,6 +99,9 @@ class Headset(Display):
         for screen in screens:
             self.layout.check(screen)
 
+    def require(self) -> None:
+        self._import_runtime()
+
     def describe(self) -> dict[str, Any]:
         return {
             "runtime": self.runtime,

@@ -14,9 +14,10 @@ from tripletlab.devices.display import Display, Setup, Stage
 from tripletlab.devices.layout import SPACING_PER_SIZE, Layout
 from tripletlab.devices.monitor.gaze import IoHubTracker
 from tripletlab.devices.monitor.simulated import SimulatedGaze
+from tripletlab.devices.monitor.window import why_no_window
 from tripletlab.devices.painting import GREY, Painter
 from tripletlab.devices.text import RGB
-from tripletlab.errors import InputError, check_choice, check_count, check_number
+from tripletlab.errors import DeviceError, InputError, check_choice, check_count, check_number
 from tripletlab.stimuli.collection import Stimuli, colour_patch
 from tripletlab.stimuli.kinds import Colour, Luminance, Picture, Sound, Video, Word
 
@@ -91,6 +92,11 @@ class Monitor(Display):
                     f"A monitor cannot show the {stimulus.kind} {stimulus.label!r}. "
                     "Use display=tl.Headset()."
                 )
+
+    def require(self) -> None:
+        self.find_profile()
+        if reason := why_no_window():
+            raise DeviceError(reason)
 
     def describe(self) -> dict[str, Any]:
         return {

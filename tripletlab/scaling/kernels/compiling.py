@@ -1,5 +1,6 @@
 """How kernels are compiled, cached and spread over cores."""
 
+import sys
 import warnings
 import zlib
 from collections.abc import Callable, Iterable
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+from numba.core import event
 from numba.extending import register_jitable
 
 Item = TypeVar("Item")
@@ -19,6 +21,23 @@ _OPTIONS = {"fastmath": {"reassoc", "contract", "arcp", "nsz"}, "error_model": "
 _jit: Any = partial(numba.njit, no_cfunc_wrapper=True, **_OPTIONS)
 _SOURCES = sorted(Path(__file__).parent.glob("*.py"))
 _EDITION = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES))
+
+
+class _Notice(event.Listener):
+    """Says once why the first analysis after installing takes a while."""
+
+    given = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.given and started.data["dispatcher"].__module__.startswith("tripletlab."):
+            self.given = True
+            print("Compiling for this computer, once; up to half a minute.", file=sys.stderr)
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
 
 
 def kernel(function: Callable[..., Any]) -> Any:
