@@ -1,0 +1,68 @@
+from .analysis import analyze as analyze
+from .design.active import ActiveTrials as ActiveTrials
+from .design.keys import Keys as Keys
+from .design.observers import AdditiveObserver as AdditiveObserver, WeberObserver as WeberObserver
+from .design.presentations import Sequential as Sequential, Simultaneous as Simultaneous
+from .design.protocol import Known as Known, Practice as Practice, Protocol as Protocol
+from .design.sampling import (
+    AllTrials as AllTrials,
+    ListedTrials as ListedTrials,
+    RandomTrials as RandomTrials,
+)
+from .design.tasks import (
+    Choose as Choose,
+    MostCentral as MostCentral,
+    OddOneOut as OddOneOut,
+    PairRating as PairRating,
+    Quadruplet as Quadruplet,
+    Rank as Rank,
+    Triad as Triad,
+    Triplet as Triplet,
+)
+from .devices.calibration.profile import Profile as Profile
+from .devices.headset import Headset as Headset, LslGaze as LslGaze, Wearer as Wearer
+from .devices.monitor import IoHubTracker as IoHubTracker, Monitor as Monitor
+from .errors import (
+    DeviceError as DeviceError,
+    InputError as InputError,
+    StorageError as StorageError,
+)
+from .experiment import Experiment as Experiment
+from .inference.dimension import estimate_dimension as estimate_dimension
+from .inference.quality import assess as assess
+from .inference.stability import (
+    estimate_stability as estimate_stability,
+    stimulus_variability as stimulus_variability,
+)
+from .inference.violations import metric_violations as metric_violations
+from .planning import plan_study as plan_study
+from .scaling.estimators import (
+    CKL as CKL,
+    FORTE as FORTE,
+    GNMDS as GNMDS,
+    MLDS as MLDS,
+    OENN as OENN,
+    SOE as SOE,
+    STE as STE,
+    TSTE as TSTE,
+    ComparisonHC as ComparisonHC,
+    Torgerson as Torgerson,
+)
+from .scaling.responses import Responses as Responses
+from .stimuli.collection import Stimuli as Stimuli
+from .stimuli.lenses import (
+    Lens as Lens,
+    load_lens as load_lens,
+    progressive_lenses as progressive_lenses,
+    warped_checkerboards as warped_checkerboards,
+)
+from .stimuli.loading import load_stimuli as load_stimuli
+from .stimuli.procedural import (
+    blobs as blobs,
+    hue_circle as hue_circle,
+    slanted_textures as slanted_textures,
+    tones as tones,
+)
+from .storage.export import export as export
+from .storage.importing import import_tables as import_tables
+from .storage.session import Session as Session, open_session as open_session

@@ -2,8 +2,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from tripletlab.report.axis import Axis
 from tripletlab.report.chart import Chart

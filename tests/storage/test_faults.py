@@ -6,8 +6,7 @@ import h5py
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import tripletlab as tl
 from tests.sessions import Scripted, answering, experiment, nearest

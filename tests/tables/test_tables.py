@@ -5,8 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xlwt
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from openpyxl import Workbook
 from scipy.io import savemat
 
