@@ -109,8 +109,8 @@ def gather(files: Sequence[Path], coding: Coding, condition: str | None, pool: b
         except InputError as error:
             study.problems.append(f"{unit}: {error}")
     if not study.recordings:
-        more = len(study.problems) - 3
-        lines = [*study.problems[:3], *[f"{more} more could not be read either."] * (more > 0)]
+        more = len(study.problems) - 1
+        lines = [*study.problems[:1], *[f"{more} more could not be read either."] * (more > 0)]
         raise InputError("\n".join(lines) or "Name at least one file or folder of responses.")
     if pool and parts:
         left_out = dict(sum((Counter(file["left_out"]) for file in study.files), Counter()))

@@ -71,7 +71,7 @@ class Sequential(Presentation):
         )
         asking = _asking(task, trial, frames)
         waiting = replace(asking, panels=(), awaits="nothing")
-        steps = []
+        steps: list[Step] = []
         for place in task.sequence:
             if steps and self.gap:
                 steps.append(Step(waiting, self.gap))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from PIL import Image, ImageColor
 from tripletlab.errors import InputError
 from tripletlab.stimuli.kinds import Colour, Luminance, Picture, Sound, Stimulus, Word
 
-Parameters = pd.DataFrame | Mapping[str, Any] | None
+Parameters: TypeAlias = pd.DataFrame | Mapping[str, Any] | None
 
 
 class Stimuli:

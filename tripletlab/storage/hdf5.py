@@ -148,5 +148,5 @@ def read_stream(group: h5py.Group) -> Stream:
 
 
 def to_question(stored: Record) -> Question:
-    nested = {name: tuple(map(tuple, stored[name])) for name in ("options", "pairs")}
+    nested: Record = {name: tuple(map(tuple, stored[name])) for name in ("options", "pairs")}
     return Question(**(stored | nested))

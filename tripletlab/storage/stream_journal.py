@@ -64,7 +64,8 @@ class StreamWriter:
 
 def read_streams(path: Path) -> tuple[dict[str, Stream], int]:
     """The streams by name, in time order, and the number of damaged records."""
-    infos, samples, damaged = {}, defaultdict(bytearray), 0
+    samples: dict[str, bytearray] = defaultdict(bytearray)
+    infos, damaged = {}, 0
     for record in read_journal(path):
         if record is None:
             damaged += 1
