@@ -6,11 +6,15 @@ The chooser here knows the true scale and may repeat trials. It finds the mixtur
 with the smallest Cramer-Rao bound on the recovery error (an A-optimal design, by the multiplicative
 algorithm), and compares that bound with the one of random triplets. A real chooser saves less,
 because it has to learn which triplets are close calls.
+
+The second table estimates that cost. It counts the answers needed to bring each of the 2n - 4
+coordinates of the scale's shape from its prior variance down to a given error, if every trial is an
+even call and has the steepest slopes a triplet can have. It takes the posterior to be Gaussian.
 """
 
 import numpy as np
 from scipy.spatial.distance import pdist
-from scipy.special import ndtr
+from scipy.special import entr, ndtr
 
 from tripletlab.design.balancing import all_rows
 from tripletlab.design.tasks import Triplet
@@ -38,12 +42,25 @@ def saving(scale):
     return bounds[0] / bounds[-1]
 
 
+def fewest_trials(noise, error):
+    sigma = noise * np.sqrt(4 - np.pi)  # the spread of distances between standard normal points
+    log_variances = np.linspace(np.log(error), 0, 200)
+    nodes, weights = np.polynomial.hermite_e.hermegauss(150)
+    p = ndtr(np.outer(np.sqrt(6 * np.exp(log_variances)) / sigma, nodes))  # |slopes|² is at most 6
+    nats_per_answer = np.log(2) - (entr(p) + entr(1 - p)) @ weights / weights.sum()
+    return np.trapezoid((2 * N - 4) / 2 / nats_per_answer, log_variances)
+
+
 def main():
     print("| Noise | Saving with the true scale known |\n|---|---|")
     for noise in (0.25, 0.5, 1, 2):
         scales = np.random.default_rng(0).normal(size=(5, N, 2))
         found = [saving((x - x.mean(axis=0)) / (noise * pdist(x).std())) for x in scales]
         print(f"| {noise} | {np.exp(np.log(found).mean()):.1f} |", flush=True)
+    print("\n| Noise | Error of 1,178 random trials | Fewest trials | Saving |\n|---|---|---|---|")
+    for noise, error in ((0.25, 0.0081), (0.5, 0.0154)):  # as active_savings.py measures them
+        trials = fewest_trials(noise, error)
+        print(f"| {noise} | {error} | {trials:.0f} | {1178 / trials:.1f} |")
 
 
 if __name__ == "__main__":

@@ -1,11 +1,12 @@
 """Maximum-likelihood difference scaling (Maloney and Yang, 2003)."""
 
-import math
 import warnings
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from scipy.linalg import lapack
+from scipy.special import log_ndtr
 
 from tripletlab.errors import check_choice, check_count
 from tripletlab.scaling.estimators.base import RandomState, ScaleEstimator, read_trials
@@ -14,6 +15,14 @@ from tripletlab.scaling.kernels.compiling import kernel
 
 MAX_STIMULI = 2000
 _RIDGE = 1e-5  # keeps the scale finite when no answer contradicts it
+
+# The probit's log and its slope at close nodes: a step from the nearest is exact to six digits, and
+# much quicker than the error function.
+_LOW, _HIGH, _STEP = -20.0, 8.0, 1 / 256
+_NODES = np.arange(_LOW, _HIGH + _STEP, _STEP)
+_TABLE = np.column_stack(
+    [log_ndtr(_NODES), np.exp(-(_NODES**2) / 2 - log_ndtr(_NODES)) / np.sqrt(2 * np.pi)]
+)
 
 
 @dataclass(eq=False, repr=False)
@@ -39,8 +48,8 @@ class MLDS(ScaleEstimator):
         responses, weights = read_trials(X, y, sample_weight, 1)
         check_count("For MLDS, the number of stimuli", responses.n_stimuli, 3, MAX_STIMULI)
         data = (
-            np.ascontiguousarray(responses.quadruplets(), dtype=np.intp),
-            weights[responses.comparison_trials()].astype(float),
+            np.ascontiguousarray(responses.quadruplets(), dtype=np.uintp),
+            weights.astype(float).repeat(len(responses.question.inequalities())),
         )
         order = np.arange(responses.n_stimuli)
         fit = _regress(*data, order)
@@ -56,7 +65,7 @@ class MLDS(ScaleEstimator):
                     "they show (see order_). Pass order='given' to keep yours.",
                     stacklevel=2,
                 )
-        errors = np.sqrt(np.linalg.inv(fit.information).diagonal())
+        errors = np.sqrt(lapack.dpotri(fit.factor)[0].diagonal())
         if errors.max() > 20:
             warnings.warn(
                 "The answers do not fix the size of some intervals (see standard_errors_), as when "
@@ -72,21 +81,22 @@ class MLDS(ScaleEstimator):
 class _Regression(NamedTuple):
     scale: np.ndarray
     log_likelihood: float
-    information: np.ndarray
+    factor: np.ndarray
+    """The Cholesky factor of the information about all stimuli but the first."""
 
 
 def _regress(quadruplets: np.ndarray, weights: np.ndarray, order: np.ndarray) -> _Regression:
     """Newton's method. The problem is concave, and needs more digits than the lanes hold."""
-    n, rank = len(order), np.argsort(order)
+    n, rank = len(order), order.argsort()
     scale = np.zeros(n)
     for _ in range(100):
-        gradient, information = -_RIDGE * scale, np.zeros((n, n))
-        value = _derivatives(scale, quadruplets, weights, rank, gradient, information)
-        step = np.linalg.solve(information[1:, 1:], gradient[1:])
+        gradient, information = np.zeros(n), np.zeros((n, n))
+        value = _derivatives(scale, quadruplets, weights, rank, _TABLE, gradient, information)
+        factor, step, _ = lapack.dposv(information[1:, 1:], gradient[1:])
         scale[1:] += step
-        if (gain := step @ gradient[1:] / 2) < 1e-6:
+        if (gain := step @ gradient[1:] / 2) < 1e-5:
             break
-    return _Regression(scale, value + gain, information[1:, 1:])
+    return _Regression(scale, value + gain, factor)
 
 
 @kernel
@@ -95,26 +105,32 @@ def _derivatives(
     quadruplets: np.ndarray,
     weights: np.ndarray,
     rank: np.ndarray,
+    table: np.ndarray,
     gradient: np.ndarray,
     information: np.ndarray,
 ) -> float:
+    """The log-likelihood. Fills its gradient and, in the upper half, the information."""
     value = 0.0
     for c in range(len(quadruplets)):
-        row = quadruplets[c]
-        near = 1.0 if rank[row[0]] < rank[row[1]] else -1.0
-        far = 1.0 if rank[row[2]] < rank[row[3]] else -1.0
-        signs = (near, -near, -far, far)
-        z = far * (scale[row[3]] - scale[row[2]]) - near * (scale[row[1]] - scale[row[0]])
-        z = max(z, -30.0)
-        p = 0.5 * math.erfc(-z / math.sqrt(2))
-        hazard = math.exp(-0.5 * z * z) / (math.sqrt(2 * math.pi) * p)
-        value += weights[c] * math.log(p)
-        slope = weights[c] * hazard
+        i, j, k, m = quadruplets[c, 0], quadruplets[c, 1], quadruplets[c, 2], quadruplets[c, 3]
+        near = 1.0 if rank[i] < rank[j] else -1.0
+        far = 1.0 if rank[k] < rank[m] else -1.0
+        z = far * (scale[m] - scale[k]) - near * (scale[j] - scale[i])
+        z = min(z, _HIGH) if z > _LOW else _LOW
+        node = np.uintp((z - _LOW) / _STEP + 0.5)
+        rest, log_p, hazard = z - _LOW - node * _STEP, table[node, 0], table[node, 1]
+        bend = hazard * (hazard + z - rest)
+        value += weights[c] * (log_p + rest * (hazard - 0.5 * rest * bend))
+        slope, bend = weights[c] * (hazard - rest * bend), weights[c] * bend
+        stimuli, signs = (i, j, k, m), (near, -near, -far, far)
         for a in range(4):
-            i = np.uintp(row[a])
-            gradient[i] += signs[a] * slope
-            for b in range(4):
-                information[i, np.uintp(row[b])] += signs[a] * signs[b] * slope * (hazard + z)
-    for k in range(len(scale)):
-        information[k, k] += _RIDGE
+            gradient[stimuli[a]] += signs[a] * slope
+            information[stimuli[a], stimuli[a]] += 0.5 * bend
+            for b in range(a):
+                information[stimuli[a], stimuli[b]] += signs[a] * signs[b] * bend
+    for row in range(len(scale)):
+        gradient[row] -= _RIDGE * scale[row]
+        for column in range(row, len(scale)):
+            information[row, column] += information[column, row]
+        information[row, row] += _RIDGE
     return value
