@@ -96,3 +96,18 @@ def test_kernels_are_cached_when_the_installation_is_read_only(tmp_path):
     nowhere = run(package / "errors.py")
     assert nowhere.returncode == 0
     assert "Set NUMBA_CACHE_DIR" in nowhere.stderr
+
+
+def test_a_seed_gives_the_same_result_when_freshly_compiled_and_when_cached(tmp_path):
+    script = (
+        "import numpy, tripletlab as tl; from tripletlab.design.active import simulate_responses;"
+        "observer = tl.AdditiveObserver(numpy.arange(12) ** 1.5, seed=0);"
+        "print(simulate_responses(tl.ActiveTrials(100), tl.Rank(), observer).shown.tolist())"
+    )
+    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    fresh, cached = (
+        subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, check=True)
+        for _ in range(2)
+    )
+    assert fresh.stdout == cached.stdout
+    assert (b"Compiling" in fresh.stderr, b"Compiling" in cached.stderr) == (True, False)

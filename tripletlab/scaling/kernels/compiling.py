@@ -59,7 +59,9 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def part(function: Callable[..., Any]) -> Any:
     """A step that only kernels call. It compiles faster, having no entry from Python."""
-    return _jit(no_cpython_wrapper=True)(function)
+    # Were it not inlined, a fresh kernel and its cached copy would call differently optimised
+    # versions, and a seed would give other results on the first run than on later ones.
+    return _jit(no_cpython_wrapper=True, forceinline=True)(function)
 
 
 def formula(function: Callable[..., Any]) -> Any:
