@@ -61,7 +61,7 @@ def test_tidy_csv_holds_every_trial_and_sample_and_no_formula(tmp_path):
     trials = pd.read_csv(out / "trials.csv", dtype=str, keep_default_na=False)
     assert set(trials.stimulus_1) == {"'=1+1", "007", "NA", "a\tb", "naïve"}
     assert list(trials.chosen_label_1) == list(trials.stimulus_2)
-    assert len(pd.read_csv(out / "head.csv")) == len(session.streams["head"].time)
+    assert len(pd.read_csv(out / "head_001.csv")) == len(session.streams["head"].time)
     assert list(pd.read_csv(out / "stimuli.csv")["cd/m2"]) == list(range(5))
     with pytest.raises(tl.InputError, match="not empty"):
         tl.export(session.path, out)

@@ -1,4 +1,4 @@
-"""Tidy CSV: a table each for trials, stimuli, intervals, events and streams."""
+"""Tidy CSV: a table each for trials, stimuli, intervals and events, and one for each stream."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from tqdm import tqdm
 
 from tripletlab.storage.cutting import cut
 from tripletlab.storage.recording import Recording, numbered
@@ -14,12 +15,17 @@ from tripletlab.tables import write_table
 
 
 def write_tidy(sessions: list[Session], out: Path) -> None:
-    tables, stimuli = defaultdict(list), []
+    tables = defaultdict(list)
+    stimuli: list[pd.DataFrame] = []
     for number, session in numbered_sessions(sessions):
         recording, experiment = session.recording, session.info["experiment"]
         names = {"participant": recording.participant, "experiment": experiment, "session": number}
         for name, table in _tables(session):
-            tables[name].append(pd.concat([pd.DataFrame(names, table.index), table], axis=1))
+            table = pd.concat([pd.DataFrame(names, table.index), table], axis=1)
+            if name in recording.streams:  # millions of rows, so not joined with other sessions'
+                write_table(table, out / f"{name}_{len(stimuli) + 1:03}.csv")
+            else:
+                tables[name].append(table)
         stimuli.append(stimulus_table(recording))
     for name, parts in tables.items():
         write_table(pd.concat(parts), out / f"{name}.csv")
@@ -29,7 +35,7 @@ def write_tidy(sessions: list[Session], out: Path) -> None:
 def numbered_sessions(sessions: list[Session]) -> Iterator[tuple[int, Session]]:
     """Each session with its number among its participant's."""
     counts: Counter[str] = Counter()
-    for session in sessions:
+    for session in tqdm(sessions, "Exporting", unit="session", leave=False, disable=None):
         counts[session.recording.participant] += 1
         yield counts[session.recording.participant], session
 
@@ -65,4 +71,4 @@ def _tables(session: Session) -> Iterator[tuple[str, pd.DataFrame]]:
     for name, stream in recording.streams.items():
         parts = cut(stream.time, recording.trials, intervals)
         table = pd.DataFrame({"time": stream.time, **parts, "valid": stream.valid.astype(int)})
-        yield name, table.join(pd.DataFrame(stream.values, columns=stream.info.columns))
+        yield name, table.join(pd.DataFrame(stream.values, columns=stream.info.columns)).round(6)
