@@ -17,7 +17,7 @@ import numpy as np
 
 import tripletlab as tl
 from tripletlab.analysis.participant import compute_results, warm_up, write_results
-from tripletlab.experiment import read_script
+from tripletlab.scripts import read_script
 from tripletlab.stimuli.procedural import hue_circle
 
 REPEATS = 3

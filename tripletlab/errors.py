@@ -6,8 +6,12 @@ Each message names the cause and the remedy. The command line prints them withou
 import importlib
 import math
 import numbers
+import re
 from collections.abc import Collection
 from types import ModuleType
+
+_NAME = re.compile(r"\w([\w .+-]{0,62}[\w+-])?")
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\..*)?", re.IGNORECASE)
 
 
 class TripletlabError(Exception):
@@ -56,6 +60,17 @@ def check_type(name: str, value: object, kind: type, example: str) -> None:
     """Refuse a value of another type, and show what is meant."""
     if not isinstance(value, kind):
         raise InputError(f"{name} must be something like {example}, but got {value!r:.80}.")
+
+
+def check_name(what: str, name: object) -> str:
+    """A name that is one plain file name on every system."""
+    text = str(name) if isinstance(name, str | int) else ""
+    if not _NAME.fullmatch(text) or _WINDOWS_DEVICE.fullmatch(text):
+        raise InputError(
+            f"The {what} names a file or folder, and {name!r} cannot. Use up to 64 letters, "
+            "digits, spaces, dashes and dots, beginning with a letter or digit, such as 'p01'."
+        )
+    return text
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

@@ -1,6 +1,5 @@
 """`Experiment`, which a researcher's script builds and runs."""
 
-import runpy
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,10 +17,9 @@ from tripletlab.design.tasks import Task
 from tripletlab.devices.display import Display, Setup, Stage
 from tripletlab.devices.monitor import Monitor
 from tripletlab.devices.simulated import SimulatedStage
-from tripletlab.errors import InputError, check_count, check_type
+from tripletlab.errors import InputError, check_count, check_name, check_type
 from tripletlab.runner.sitting import Opener, record_session
 from tripletlab.stimuli.collection import Stimuli
-from tripletlab.storage.folders import check_name
 from tripletlab.storage.merging import merge, why_apart
 from tripletlab.storage.recorder import make_header
 from tripletlab.storage.session import Session, open_session
@@ -195,19 +193,3 @@ def _sparing_the_recording(problem: str, remedy: str = "") -> Iterator[None]:
         yield
     except Exception as error:
         print(f"{problem} ({type(error).__name__}: {error}). {remedy}", file=sys.stderr)
-
-
-def read_script(path: Folder) -> tuple[Experiment, Observer | None]:
-    """The ``experiment`` that a script defines, and its ``observer`` if it has one."""
-    path = Path(path)
-    if not path.is_file():
-        raise InputError(f"There is no script at {path}. Check the path and the current folder.")
-    sys.path.insert(0, str(path.resolve().parent))  # as when Python runs it
-    names = runpy.run_path(str(path), run_name="experiment_script")
-    if not isinstance(names.get("experiment"), Experiment):
-        raise InputError(f"{path} must define, at its top level: experiment = tl.Experiment(...)")
-    return names["experiment"], names.get("observer")
-
-
-def load_script(path: Folder) -> Experiment:
-    return read_script(path)[0]

@@ -8,7 +8,7 @@ from benchmarks.observers_with_known_dimension import Condition
 from tripletlab.errors import InputError
 from tripletlab.inference.dimension import estimate_dimension
 from tripletlab.inference.quality import assess
-from tripletlab.inference.ratings import fit_ratings, mean_ratings
+from tripletlab.inference.ratings import RatedPairs, fit_ratings
 from tripletlab.scaling.questions import PAIR_RATING
 from tripletlab.scaling.responses import Responses
 
@@ -21,7 +21,8 @@ def ratings_of(shown, ratings, n):
 def test_mean_ratings_join_both_orders_and_mark_unrated_pairs():
     responses = ratings_of([(0, 1), (1, 0), (1, 2), (2, 2)], [0.2, 0.4, 1.0, 0.1], 3)
     expected = [[0, 0.3, np.nan], [0.3, 0, 1], [np.nan, 1, 0]]
-    np.testing.assert_allclose(mean_ratings(responses), expected)
+    rated = RatedPairs.gather(responses)
+    np.testing.assert_allclose(rated.matrix(rated.means), expected)
 
 
 @pytest.mark.parametrize("d", [1, 2, 3])

@@ -8,11 +8,11 @@ from scipy.spatial import procrustes
 import tripletlab as tl
 from tripletlab.cli import main
 from tripletlab.design.active import simulate_responses
-from tripletlab.experiment import load_script
 from tripletlab.planning import plan_study
 from tripletlab.planning.people import from_pilot
 from tripletlab.planning.study import crossing
 from tripletlab.planning.timing import time_tasks
+from tripletlab.scripts import load_script
 
 SCRIPT = """
 import tripletlab as tl

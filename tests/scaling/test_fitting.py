@@ -11,13 +11,14 @@ from scipy.spatial import procrustes
 from sklearn.model_selection import RepeatedKFold
 
 from tripletlab.errors import InputError
+from tripletlab.inference.folds import CrossValidation
 from tripletlab.scaling import alone
 from tripletlab.scaling.estimators import SOE
 from tripletlab.scaling.fitting import Objective, fit_scales, minimise
 from tripletlab.scaling.inputs import as_responses
 from tripletlab.scaling.observer import fit_observer
 from tripletlab.scaling.questions import from_reference
-from tripletlab.scaling.scoring import fold_accuracy, training_masks, trial_accuracy
+from tripletlab.scaling.scoring import training_masks, trial_accuracy
 
 
 @pytest.mark.parametrize("dims", [1, 2])
@@ -49,7 +50,7 @@ def test_held_out_answers_have_no_influence(simulate):
 
 def test_a_guessing_ranker_is_at_chance_on_held_out_trials(simulate):
     _, responses = simulate(20, 2, 80, from_reference(8, 2), lapse=1)
-    training, held_out = fold_accuracy(responses, 4, training_masks(80))
+    training, held_out = CrossValidation(responses, np.random.default_rng(0)).accuracy(4)
     assert training.mean() > 0.65
     assert held_out.mean() == pytest.approx(0.5, abs=0.06)
 

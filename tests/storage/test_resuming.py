@@ -97,7 +97,7 @@ def test_a_display_that_does_not_open_leaves_no_session(tmp_path):
     "name", ["../p", "a/b", "a\\b", "..", "", "C:", "nul", "p.", "x" * 65, None]
 )
 def test_a_participant_id_stays_inside_the_folder(tmp_path, name):
-    with pytest.raises(tl.InputError, match="names a folder"):
+    with pytest.raises(tl.InputError, match="names a file or folder"):
         simulate(tmp_path / "out", participant=name)
     assert not list(tmp_path.iterdir())
 

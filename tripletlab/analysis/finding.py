@@ -147,7 +147,8 @@ def _about_the_stimuli(results: Results) -> list[str]:
     else:
         stimuli = [misfit["stimulus"] for misfit in results["quality"]["poorly_predicted"]]
     names = quoted([results["labels"][stimulus] for stimulus in stimuli])
-    return [f"No single scale fits the judgements of {names}; see Metric violations."] * bool(names)
+    misfits = [f"No single scale fits the judgements of {names}; see Metric violations."]
+    return results["stability"]["notes"] + misfits * bool(names)
 
 
 def _about_the_rig(results: Results) -> list[str]:

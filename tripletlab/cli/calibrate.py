@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tripletlab.errors import InputError
+from tripletlab.errors import InputError, check_name
 
 if TYPE_CHECKING:
     from tripletlab.devices.calibration.profile import Profile
@@ -44,7 +44,7 @@ def calibrate(name: str | None, photometer: str | None, port: str | None, **give
         click.echo(f"Profiles in {profiles.profile_folder()}:")
         click.echo("\n".join(profiles.profile_names()) or "none; run: tripletlab calibrate NAME")
         return
-    profiles.check_name(name)
+    check_name("profile's name", name)
     ways = [way for way in ("readings", "psychopy", "size_only", "verify") if given[way]]
     measuring = ways in ([], ["verify"])
     if len(ways) > 1 or (photometer and not measuring):

@@ -48,7 +48,7 @@ def check(script: Path | None, out: Path | None, headset: Any, gaze: Any, second
 
     from tripletlab.checking import check_monitor, describe_design
     from tripletlab.devices.monitor import Monitor
-    from tripletlab.experiment import load_script
+    from tripletlab.scripts import load_script
 
     experiment = load_script(script)
     click.echo("\n".join(describe_design(experiment)))

@@ -18,7 +18,7 @@ def run(
     script: Path, participant: str, simulate: bool, out: str, seed: int | None, new_session: bool
 ) -> None:
     """Run, or resume, the experiment that SCRIPT defines."""
-    from tripletlab.experiment import read_script
+    from tripletlab.scripts import read_script
 
     experiment, observer = read_script(script)
     if simulate:

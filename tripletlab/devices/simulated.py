@@ -79,7 +79,9 @@ def _options(trial: Trial, picks: object) -> list[int]:
             break
         chosen.append(option)
         del offered[option]
-    if len(chosen) * width != len(given) or (len(chosen) != question.picks and offered):
+    # A full ranking may name its last place too, although that is no choice.
+    counts = {question.picks, question.picks + (question.picks > 1 and not offered)}
+    if len(chosen) * width != len(given) or len(chosen) not in counts:
         raise InputError(
             f"The observer returned {picks!r} for the {question.name} trial {trial.stimuli}. It "
             f"must return a tuple of {question.picks * width} of those stimulus indices"

@@ -16,6 +16,7 @@ from tripletlab.inference.misfit import Misfit, poorly_predicted
 from tripletlab.inference.plain import Plain
 from tripletlab.scaling.observer import draw_answers
 from tripletlab.scaling.responses import Responses
+from tripletlab.scaling.seeds import RandomState
 from tripletlab.scaling.sufficiency import require_scale
 
 LOW_ACCURACY = 0.7
@@ -58,7 +59,7 @@ class Assessment(Plain):
 def assess(
     responses: Responses,
     max_dim: int | None = None,
-    random_state: int | np.random.Generator | None = None,
+    random_state: RandomState = None,
     dimension: int | None = None,
 ) -> Assessment:
     """Run both tests, and judge the scale in ``dimension`` or else in the one the default finds."""

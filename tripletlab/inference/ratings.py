@@ -5,12 +5,15 @@ rising function of its distance, and that function is fitted along with the scal
 """
 
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from tripletlab.errors import InputError, check_count
 from tripletlab.scaling.dissimilarities import spectrum
 from tripletlab.scaling.responses import Responses
+from tripletlab.scaling.seeds import RandomState, generator
 from tripletlab.scaling.sufficiency import require_scale
 
 KNOTS = 4
@@ -90,24 +93,18 @@ def require_ratings(responses: Responses) -> RatedPairs:
     return rated
 
 
-def mean_ratings(responses: Responses) -> np.ndarray:
-    """The (n, n) matrix of mean dissimilarities, NaN where a pair was never rated."""
-    rated = RatedPairs.gather(responses)
-    return rated.matrix(rated.means)
-
-
 def fit_ratings(
     responses: Responses,
     n_components: int,
     init: RatingFit | np.ndarray | None = None,
-    random_state: int | np.random.Generator | None = None,
+    random_state: RandomState = None,
 ) -> RatingFit:
     """Fit a scale to pair ratings. Pairs may be missing or repeated."""
     check_count("n_components", n_components, 1, max(1, responses.n_stimuli - 1))
     if init is not None:
         start = init.scale if isinstance(init, RatingFit) else init
         return refine(RatedPairs.gather(responses), start)
-    return search(require_ratings(responses), n_components, np.random.default_rng(random_state))
+    return search(require_ratings(responses), n_components, generator(random_state))
 
 
 def search(
@@ -135,14 +132,19 @@ def _classical_scale(rated: RatedPairs, dimension: int) -> np.ndarray:
 
 def _ramps(distances: np.ndarray, knots: np.ndarray) -> np.ndarray:
     """For each knot, the function whose slope is 1 there and 0 at the other knots."""
-    widths = np.diff(knots)
-    inside = np.clip(distances[:, None] - knots[:-1], 0, widths)
+    widths = np.diff(knots)[:, None]
+    inside = np.clip(distances - knots[:-1, None], 0, widths)  # long rows are much the quicker
     rising = inside**2 / (2 * widths)
-    ramps = np.zeros((len(distances), len(knots)))
-    ramps[:, :-1] = inside - rising
-    ramps[:, 1:] += rising
-    ramps[:, -1] += np.maximum(distances - knots[-1], 0)
-    return ramps
+    ramps = np.zeros((len(knots), len(distances)))
+    ramps[:-1] = inside - rising
+    ramps[1:] += rising
+    ramps[-1] += np.maximum(distances - knots[-1], 0)
+    return ramps.T
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
 
 
 def refine(rated: RatedPairs, start: np.ndarray) -> RatingFit:
@@ -180,8 +182,9 @@ def refine(rated: RatedPairs, start: np.ndarray) -> RatingFit:
         return unexplained, gradient.ravel()
 
     options = {"maxiter": 200, "ftol": 1e-5, "gtol": 0}
-    found = minimize(
-        objective, size * start.ravel(), jac=True, method="L-BFGS-B", options=options
-    ).x
+    with _blas().limit(limits=1):  # NumPy's and SciPy's threads would only wait for each other
+        found = minimize(
+            objective, size * start.ravel(), jac=True, method="L-BFGS-B", options=options
+        ).x
     fit, unexplained, _ = fit_function(found.reshape(start.shape))
     return replace(fit, squared_error=(unexplained + _PERFECT) * variance * rated.counts.sum())

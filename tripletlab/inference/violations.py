@@ -16,6 +16,7 @@ from tripletlab.inference.rating_noise import (
 from tripletlab.inference.ratings import RatedPairs, require_ratings, search
 from tripletlab.scaling.dissimilarities import check_matrix, spectrum
 from tripletlab.scaling.responses import Responses
+from tripletlab.scaling.seeds import RandomState, generator
 
 MAX_STIMULI = 2000
 LISTED_TRIANGLES = 1000
@@ -60,7 +61,7 @@ class Violations(Plain):
 def metric_violations(
     dissimilarities: ArrayLike | Responses,
     tolerance: float = 0.01,
-    random_state: int | np.random.Generator | None = None,
+    random_state: RandomState = None,
 ) -> Violations:
     """Analyse an (n, n) matrix of dissimilarities, not squared, or a session of pair ratings.
 
@@ -75,7 +76,7 @@ def metric_violations(
 
     check_count("The number of stimuli", dissimilarities.n_stimuli, 3, MAX_STIMULI)
     rated = require_ratings(dissimilarities)
-    rng = np.random.default_rng(random_state)
+    rng = generator(random_state)
     observed = rated.matrix(rated.means)
     matrix = _completed(rated, observed, rng)
     errors = standard_errors(rated)

@@ -16,11 +16,12 @@ from tripletlab.design.active import ActiveTrials
 from tripletlab.design.selection import MAX_TRIALS
 from tripletlab.design.tasks import Task
 from tripletlab.errors import InputError, StorageError, check_count, check_number, check_type
-from tripletlab.experiment import Experiment, load_script
+from tripletlab.experiment import Experiment
 from tripletlab.planning.page import write_plan
 from tripletlab.planning.people import People, from_pilot
 from tripletlab.planning.simulation import SELECTIONS, Job, simulate
 from tripletlab.planning.timing import TimedTask, bare_plan, time_tasks
+from tripletlab.scripts import load_script
 from tripletlab.tables import write_table
 
 MAX_STIMULI, MAX_DIMENSION = 1000, 10

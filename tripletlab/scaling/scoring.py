@@ -3,8 +3,7 @@
 import numpy as np
 
 from tripletlab.errors import InputError, check_choice, check_count
-from tripletlab.scaling import layout
-from tripletlab.scaling.fitting import METRICS, Seed, comparisons, fit_scales
+from tripletlab.scaling.fitting import METRICS, comparisons
 from tripletlab.scaling.kernels.compiling import kernel
 from tripletlab.scaling.responses import Responses
 
@@ -56,18 +55,3 @@ def trial_accuracy(
     correct = np.zeros((len(scales), len(responses)))
     _count_correct(scales, *comparisons(responses), 2 if metric == "euclidean" else 1, correct)
     return correct / len(responses.question.inequalities())
-
-
-def fold_accuracy(
-    responses: Responses,
-    n_components: int,
-    masks: np.ndarray,
-    seed: Seed = 0,
-    starts: int | None = None,
-) -> tuple[np.ndarray, np.ndarray]:
-    """The training and the held-out accuracy of soft ordinal embedding, for each training mask."""
-    masks = layout.check_weights(masks, len(responses)) > 0
-    scales = fit_scales(responses, n_components, masks, starts=starts, seed=seed)
-    correct = trial_accuracy(responses, scales)
-    on_training, counts = np.einsum("ft,ft->f", correct, masks), masks.sum(axis=1)
-    return on_training / counts, (correct.sum(axis=1) - on_training) / (len(responses) - counts)

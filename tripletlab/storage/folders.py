@@ -15,20 +15,7 @@ from tripletlab.storage.hdf5 import JOURNAL_FILE, SESSION_FILE
 from tripletlab.storage.history import History
 from tripletlab.storage.journal import Record, to_json
 
-_NAME = re.compile(r"\w([\w .+-]{0,62}[\w+-])?")
-_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\..*)?", re.IGNORECASE)
 _LEAST_FREE_BYTES = 20_000_000
-
-
-def check_name(what: str, name: object) -> str:
-    """A name that is one plain folder name on every system."""
-    text = str(name) if isinstance(name, str | int) else ""
-    if not _NAME.fullmatch(text) or _WINDOWS_DEVICE.fullmatch(text):
-        raise InputError(
-            f"The {what} names a folder, and {name!r} cannot. Use up to 64 letters, digits, "
-            "spaces, dashes and dots, beginning with a letter or digit, such as 'p01'."
-        )
-    return text
 
 
 @contextmanager

@@ -106,7 +106,7 @@ def test_the_command_imports_a_table_asks_for_the_rest_and_keeps_what_it_replace
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("../outside --size-only", "cannot name"),
+        ("../outside --size-only", "names a file"),
         ("a --verify", "no monitor profile 'a'"),
         ("a --readings r.csv --psychopy b", "not both"),
         ("a --photometer LS100", "go together"),

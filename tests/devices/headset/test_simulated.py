@@ -7,7 +7,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 import tripletlab as tl
-from tripletlab.experiment import read_script
+from tripletlab.scripts import read_script
 
 SCRIPT = "experiments/lens_distortion.py"
 

@@ -20,7 +20,7 @@ GRATING = Stimuli.from_arrays({"grating": np.full((4, 4), 0.5)})
         ({"profile": "booth", "stimulus_size": 256}, "stimulus_size in deg must be"),
         ({"profile": "booth", "stimulus_size": 5, "spacing": 1}, "centre to centre"),
         ({"profile": "booth", "spacing": 5}, "needs a stimulus_size"),
-        ({"profile": "../booth"}, "cannot name a monitor profile"),
+        ({"profile": "../booth"}, "profile.s name names a file"),
         ({"units": "pix"}, "'deg', 'px'"),
         ({"background": 128}, "luminance must be a number from 0 to 1"),
         ({"background": "gry"}, "not a colour"),

@@ -3,7 +3,6 @@
 import json
 import math
 import os
-import re
 import shutil
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
@@ -16,7 +15,14 @@ import platformdirs
 
 from tripletlab.devices.calibration.curve import Curve
 from tripletlab.devices.calibration.fitting import Fit, Readings, checked_readings, fit_channel
-from tripletlab.errors import InputError, StorageError, check_choice, check_count, check_number
+from tripletlab.errors import (
+    InputError,
+    StorageError,
+    check_choice,
+    check_count,
+    check_name,
+    check_number,
+)
 
 PRIMARIES = ("red", "green", "blue")
 CHANNELS = ("grey", *PRIMARIES)
@@ -40,7 +46,7 @@ class Profile:
     """Pairs of grey level and cd/m² that were measured afterwards, to test the fitted curve."""
 
     def __post_init__(self) -> None:
-        check_name(self.name)
+        check_name("profile's name", self.name)
         check_number("The screen's width in cm", self.width_cm, 3, 2000)
         check_number("The viewing distance in cm", self.distance_cm, 5, 5000)
         check_pixels("resolution", self.resolution)
@@ -138,14 +144,6 @@ def profile_folder() -> Path:
 
 def profile_names() -> list[str]:
     return sorted(path.stem for path in profile_folder().glob("*.json"))
-
-
-def check_name(name: object) -> None:
-    if not isinstance(name, str) or not re.fullmatch(r"\w[\w.-]{0,63}", name):
-        raise InputError(
-            f"{name!r} cannot name a monitor profile. "
-            "Use up to 64 letters, digits, dots and dashes, such as 'booth-2'."
-        )
 
 
 def check_pixels(name: str, size: object) -> None:

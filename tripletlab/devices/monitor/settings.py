@@ -9,7 +9,7 @@ from typing import Any
 from tripletlab.design.keys import Keys
 from tripletlab.design.screen import Screen
 from tripletlab.devices.calibration.curve import SRGB, Curve
-from tripletlab.devices.calibration.profile import Profile, check_name, check_pixels
+from tripletlab.devices.calibration.profile import Profile, check_pixels
 from tripletlab.devices.display import Display, Setup, Stage
 from tripletlab.devices.layout import SPACING_PER_SIZE, Layout
 from tripletlab.devices.monitor.gaze import IoHubTracker
@@ -17,7 +17,15 @@ from tripletlab.devices.monitor.simulated import SimulatedGaze
 from tripletlab.devices.monitor.window import why_no_window
 from tripletlab.devices.painting import GREY, Painter
 from tripletlab.devices.text import RGB
-from tripletlab.errors import DeviceError, InputError, check_choice, check_count, check_number
+from tripletlab.errors import (
+    DeviceError,
+    InputError,
+    check_choice,
+    check_count,
+    check_name,
+    check_number,
+    check_type,
+)
 from tripletlab.stimuli.collection import Stimuli, colour_patch
 from tripletlab.stimuli.kinds import Colour, Luminance, Picture, Sound, Video, Word
 
@@ -50,7 +58,8 @@ class Monitor(Display):
 
     def __post_init__(self) -> None:
         if not isinstance(self.profile, Profile | None):
-            check_name(self.profile)
+            check_type("profile", self.profile, str, "'booth-2'")
+            check_name("profile's name", self.profile)
         check_choice("units", self.units, ("deg", "px"))
         check_count("screen", self.screen, 0)
         self._check_sizes()

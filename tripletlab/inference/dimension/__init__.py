@@ -3,7 +3,6 @@
 from dataclasses import replace
 from functools import cached_property
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from tripletlab.errors import InputError, check_choice, check_count
@@ -15,6 +14,7 @@ from tripletlab.inference.dimension.result import DimensionEstimate
 from tripletlab.inference.folds import CrossValidation
 from tripletlab.scaling.inputs import as_responses
 from tripletlab.scaling.responses import Responses
+from tripletlab.scaling.seeds import RandomState, generator
 from tripletlab.scaling.sufficiency import require_scale, why_no_scale
 
 METHODS = ("likelihood", "accuracy")
@@ -26,7 +26,7 @@ def estimate_dimension(
     data: Responses | ArrayLike,
     max_dim: int | None = None,
     method: str = "likelihood",
-    random_state: int | np.random.Generator | None = None,
+    random_state: RandomState = None,
 ) -> DimensionEstimate:
     """Estimate how many dimensions an observer's answers or pair ratings support.
 
@@ -45,13 +45,13 @@ class DimensionTests:
         self,
         responses: Responses,
         max_dim: int | None,
-        random_state: int | np.random.Generator | None,
+        random_state: RandomState,
     ) -> None:
         if max_dim is not None:
             check_count("max_dim", max_dim, 1, MAX_DIM)
         require_scale(responses)
         self.responses, self._max_dim = responses, max_dim
-        self._model_rng, self._fold_rng, self.rng = np.random.default_rng(random_state).spawn(3)
+        self._model_rng, self._fold_rng, self.rng = generator(random_state).spawn(3)
 
     @cached_property
     def model(self) -> ChoiceModel | RatingModel:

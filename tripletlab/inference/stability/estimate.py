@@ -14,7 +14,7 @@ from tripletlab.inference.orientation import orient
 from tripletlab.inference.stability.bootstrap import Fitter, in_batches
 from tripletlab.inference.stability.chains import sample_until_mixed
 from tripletlab.inference.stability.convergence import Convergence
-from tripletlab.inference.stability.inputs import Seed, generator, scale_and_comparisons
+from tripletlab.inference.stability.inputs import scale_and_comparisons
 from tripletlab.inference.stability.posterior import choice_chains, reweighted_modes
 from tripletlab.inference.stability.rating_model import rating_chains
 from tripletlab.inference.stability.result import Stability
@@ -24,6 +24,7 @@ from tripletlab.inference.stability.wiggle import (
     wiggle_chains,
 )
 from tripletlab.scaling.inputs import as_responses
+from tripletlab.scaling.seeds import RandomState, generator
 from tripletlab.scaling.sufficiency import require_scale
 
 METHODS = ("posterior", "wiggle", "bootstrap")
@@ -42,7 +43,7 @@ def estimate_stability(
     data: Any,
     n_components: int | None = None,
     method: str = "posterior",
-    random_state: Seed = None,
+    random_state: RandomState = None,
     *,
     draws: int | None = None,
     estimator: Any = None,

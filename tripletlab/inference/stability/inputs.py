@@ -9,14 +9,6 @@ from tripletlab.errors import InputError
 from tripletlab.scaling.inputs import as_responses
 from tripletlab.scaling.responses import Responses
 
-Seed = int | np.random.Generator | np.random.RandomState | None
-
-
-def generator(seed: Seed) -> np.random.Generator:
-    """A generator that can spawn others, which one made from a RandomState cannot."""
-    legacy = isinstance(seed, np.random.RandomState)
-    return np.random.default_rng(seed.randint(2**31) if legacy else seed)  # type: ignore
-
 
 def progress_bar(wanted: bool, **settings: Any) -> tqdm:
     """A bar that appears in a terminal once the work has taken two seconds."""

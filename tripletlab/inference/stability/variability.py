@@ -14,12 +14,11 @@ from scipy.spatial.distance import cdist
 
 from tripletlab.errors import check_choice, check_count
 from tripletlab.inference.stability.inputs import (
-    Seed,
-    generator,
     progress_bar,
     scale_and_comparisons,
 )
 from tripletlab.scaling.kernels.compiling import in_threads, kernel
+from tripletlab.scaling.seeds import RandomState, generator
 
 _WARM_UP = 20  # sweeps
 _TINY = 1e-30  # stimuli in one place must not divide by zero
@@ -51,7 +50,7 @@ def stimulus_variability(
     metric: str = "cityblock",
     neighbours: int = 10,
     draws: int = 200,
-    random_state: Seed = None,
+    random_state: RandomState = None,
     progress: bool = True,
 ) -> Variability:
     """How far each stimulus of a given (n, d) scale could move without contradicting ``data``."""

@@ -15,9 +15,9 @@ from tripletlab.scaling.inputs import as_responses, on_stimuli
 from tripletlab.scaling.minibatch import find_device, minimise_in_batches
 from tripletlab.scaling.responses import Responses
 from tripletlab.scaling.scoring import trial_accuracy
+from tripletlab.scaling.seeds import RandomState, generator
 from tripletlab.scaling.sufficiency import require_scale
 
-RandomState = int | np.random.Generator | np.random.RandomState | None
 _PILOT_STEPS = 25
 _SHRINKAGE = 6  # of the values tried on simulated odd-one-out trials, 4 to 8 predicted best
 
@@ -33,14 +33,6 @@ def read_trials(
     (weights,) = layout.check_weights(flat, len(responses))
     require_scale(responses if weights.all() else responses.take(weights > 0), n_components)
     return responses, weights
-
-
-def generator(random_state: RandomState) -> np.random.Generator:
-    if isinstance(random_state, np.random.RandomState):
-        random_state = random_state.randint(2**31 - 1)
-    if random_state is not None and not isinstance(random_state, np.random.Generator):
-        check_count("random_state", random_state, 0)
-    return np.random.default_rng(random_state)
 
 
 class ScaleEstimator(BaseEstimator):

@@ -9,9 +9,10 @@ from scipy.linalg import lapack
 from scipy.special import log_ndtr
 
 from tripletlab.errors import check_choice, check_count
-from tripletlab.scaling.estimators.base import RandomState, ScaleEstimator, read_trials
+from tripletlab.scaling.estimators.base import ScaleEstimator, read_trials
 from tripletlab.scaling.fitting import fit_scales
 from tripletlab.scaling.kernels.compiling import kernel
+from tripletlab.scaling.seeds import RandomState
 
 MAX_STIMULI = 2000
 _RIDGE = 1e-5  # keeps the scale finite when no answer contradicts it
