@@ -28,10 +28,10 @@ from tripletlab.inference.groups.mean import (
 )
 from tripletlab.inference.groups.models import compare_models
 from tripletlab.inference.groups.screening import flag_outliers
-from tripletlab.inference.orientation import numeric_parameters
 from tripletlab.inference.plain import plain
 from tripletlab.report.sections import Results
 from tripletlab.report.words import listed
+from tripletlab.stimuli.parameters import numeric_parameters
 from tripletlab.storage.importing.coding import Names, split
 
 _FEWEST_STIMULI = 3

@@ -11,6 +11,7 @@ from tripletlab.errors import InputError, check_number
 from tripletlab.scaling.questions import Question
 from tripletlab.scaling.responses import Responses
 from tripletlab.stimuli.collection import Stimuli
+from tripletlab.stimuli.parameters import numeric_parameters
 
 Observer = Callable[[Trial], tuple[int, ...]]
 """Returns the stimulus indices it picks, in rank order; for a rating, a tuple of the level."""
@@ -90,8 +91,7 @@ def default_observer(stimuli: Stimuli) -> AdditiveObserver:
     Its scale is the stimuli's first two numeric parameters or, without any, random points in a
     plane. These are the same on every call, so that several sessions agree.
     """
-    numeric = stimuli.parameters.select_dtypes("number").dropna(axis="columns")
-    varying = numeric.loc[:, numeric.nunique() > 1].to_numpy(float)[:, :2]
+    varying = numeric_parameters(stimuli.parameters).to_numpy()[:, :2]
     if varying.size:
         return AdditiveObserver(varying / varying.std(axis=0))
     return AdditiveObserver(np.random.default_rng(0).standard_normal((len(stimuli), 2)))

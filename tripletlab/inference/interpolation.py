@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from tripletlab.errors import InputError
-from tripletlab.inference.orientation import numeric_parameters
 from tripletlab.inference.stability.result import Stability
+from tripletlab.stimuli.parameters import numeric_parameters
 
 _MAX_CURVES = 6  # in one panel
 _CURVE_POINTS = 41

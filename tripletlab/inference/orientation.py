@@ -4,15 +4,9 @@ import numpy as np
 import pandas as pd
 
 from tripletlab.inference.alignment import principal_axes
+from tripletlab.stimuli.parameters import numeric_parameters
 
 _NEGLIGIBLE = 1e-9
-
-
-def numeric_parameters(parameters: pd.DataFrame) -> pd.DataFrame:
-    """The parameters that are a finite number for every stimulus and differ between stimuli."""
-    numbers = parameters.drop(columns="class", errors="ignore").select_dtypes("number")
-    numbers = numbers.astype(float)
-    return numbers.loc[:, np.isfinite(numbers).all() & (numbers.nunique() > 1)]
 
 
 def orient(scale: np.ndarray, parameters: pd.DataFrame) -> np.ndarray:

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from tripletlab.errors import check_count
 from tripletlab.inference.dimension import DimensionTests
@@ -14,6 +15,7 @@ from tripletlab.inference.dimension.result import DimensionEstimate
 from tripletlab.inference.folds import CrossValidation, rating_accuracy
 from tripletlab.inference.misfit import Misfit, poorly_predicted
 from tripletlab.inference.plain import Plain
+from tripletlab.scaling.inputs import as_responses
 from tripletlab.scaling.observer import draw_answers
 from tripletlab.scaling.responses import Responses
 from tripletlab.scaling.seeds import RandomState
@@ -57,12 +59,13 @@ class Assessment(Plain):
 
 
 def assess(
-    responses: Responses,
+    data: Responses | ArrayLike,
     max_dim: int | None = None,
     random_state: RandomState = None,
     dimension: int | None = None,
 ) -> Assessment:
     """Run both tests, and judge the scale in ``dimension`` or else in the one the default finds."""
+    responses = as_responses(data)
     tests = DimensionTests(responses, max_dim, random_state)
     if dimension is not None:
         check_count("dimension", dimension, 1, responses.n_stimuli - 1)

@@ -25,7 +25,7 @@ def summarize_timing(recording: Recording) -> dict[str, Any] | None:
         offset=("offset", "max"),
         dropped_frames=("dropped_frames", "sum"),
     )
-    if "dropped_frames" in recording.trials:  # this count includes fixation and answer screens
+    if "dropped_frames" in recording.trials:  # this count includes the gaps and the answer screen
         by_trial["dropped_frames"] = recording.trials["dropped_frames"].to_numpy()[by_trial.index]
     for name, error in (("onset_error_ms", onset_error), ("duration_error_ms", duration_error)):
         grouped = (1000 * error).groupby(shown["trial"])

@@ -10,7 +10,7 @@ from tqdm import tqdm
 from tripletlab.design.plan import Plan
 from tripletlab.design.trial import Outcome
 from tripletlab.devices.display import Setup, Stage
-from tripletlab.errors import StorageError
+from tripletlab.errors import TripletlabError
 from tripletlab.runner.loop import Loop
 from tripletlab.runner.schedule import Schedule
 from tripletlab.storage import hdf5
@@ -38,7 +38,7 @@ def record_session(
             if is_new and not history.events:
                 shutil.rmtree(folder, ignore_errors=True)  # the display never opened
             else:
-                with suppress(StorageError):  # the first error says more
+                with suppress(TripletlabError):  # the first error says more
                     print(f"Saved {hdf5.build(folder)}. Run the same participant again to resume.")
             raise
         path = hdf5.build(folder)

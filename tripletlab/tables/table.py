@@ -119,8 +119,7 @@ class Table:
 
     def is_mostly_numeric(self, name: str) -> bool:
         """Whether a column is meant to hold numbers, even if a few cells fail to."""
-        values = [cell for cell in self.text(name).unique() if cell.casefold() not in MISSING]
-        return 2 * sum(map(bool, map(decimal_marks, values))) > len(values)
+        return self._numeric(name) > 0.5
 
     def numbers(self, name: str) -> np.ndarray:
         """A column as floats, with NaN for missing values. Other text is an error."""
@@ -153,7 +152,7 @@ class Table:
         """
         return pd.DataFrame(
             {
-                name: self.numbers(name) if self._numeric(name) > 0.5 else list(self.text(name))
+                name: self.numbers(name) if self.is_mostly_numeric(name) else list(self.text(name))
                 for name in (self.columns if names is None else names)
             },
             index=range(len(self)),

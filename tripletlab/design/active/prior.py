@@ -17,6 +17,7 @@ from tripletlab.errors import InputError
 from tripletlab.scaling.responses import Responses
 from tripletlab.scaling.scoring import trial_accuracy
 from tripletlab.stimuli.collection import Stimuli
+from tripletlab.stimuli.parameters import numeric_parameters
 
 Prior = Responses | np.ndarray | tuple[str, ...]
 ALL_PARAMETERS = ("parameters",)
@@ -76,8 +77,8 @@ def template(prior: Prior, stimuli: Stimuli) -> np.ndarray:
         belief = settle(prior, np.random.default_rng(0))
         rows = {label: row for row, label in enumerate(prior.labels)}
         return belief.scale[[rows[label] for label in stimuli.labels]]
-    numeric = stimuli.parameters.select_dtypes("number").dropna(axis="columns")
-    usable = list(numeric.columns[numeric.nunique() > 1])
+    numeric = numeric_parameters(stimuli.parameters)
+    usable = list(numeric)
     names = usable if prior == ALL_PARAMETERS else list(prior)
     if not names or not set(names) <= set(usable):
         raise InputError(
