@@ -42,7 +42,8 @@ class Setup:
 
     stimuli: Stimuli
     screens: Sequence[Screen]
-    """A sample of every layout that will be shown, to check that each fits."""
+    """A sample of every layout that will be shown, to check that each fits. The last is a
+    trial's answer screen."""
     record: Callable[[StreamInfo, np.ndarray], None]
     """Store rows of (time, valid, columns...). It returns at once, and any thread may call it.
     The array must not be changed afterwards."""

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 import tripletlab as tl
+from tripletlab.analysis.participant import analyze_recording
 from tripletlab.devices.headset.poses import turned
 from tripletlab.devices.headset.stage import HeadsetStage
 
@@ -82,7 +83,10 @@ class Participant:
 
 
 def check_answers(session, count):
-    """Every main trial was answered as the participant meant."""
+    """Every main trial was answered as the participant meant, and there is a report of it."""
+    report = analyze_recording(session.recording, session.path.parent).read_text(encoding="utf-8")
+    assert "pixels an eye" in report
+    assert "the head turned" in report
     main = session.responses
     assert len(main) == count
     triplets = main.triplets()

@@ -7,6 +7,7 @@ import sys
 import time
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -110,10 +111,12 @@ def test_the_file_holds_what_was_on_screen_and_what_was_pressed(task, sequential
         tl.Protocol(gap=0.05),
     )
 
-    path = experiment.run("p01", tmp_path, analyze=False).path
+    path = experiment.run("p01", tmp_path).path
 
     trials, intervals, labels = (read(path, group) for group in ("trials", "intervals", "stimuli"))
     assert len(monitor.trials) == len(trials["trial"]) == count
+    assert path.with_name("report.html").exists()
+    assert tl.open_session(path).info["display"]["stimulus_pixels"] == intervals["width"][0]
     for number, (seen, picked, started) in enumerate(monitor.trials):
         rows = np.flatnonzero(intervals["trial"] == number)
         names = labels["label"][intervals["stimulus"][rows]]
@@ -186,3 +189,22 @@ def test_a_default_monitor_on_a_bare_display_saves_an_answer_followed_at_once_by
     first = {name: values[0] for name, values in read(path, "intervals").items()}
     frames = (first["offset"] - first["onset"]) * display["frame_rate"]
     assert 29 <= frames <= 31 + first["dropped_frames"]
+
+
+def test_the_demo_runs_in_a_window_and_opens_its_report(lab_environment, tmp_path):
+    environment = os.environ | lab_environment | {"BROWSER": "echo opened %s"}
+    command = [Path(sys.executable).with_name("tripletlab"), "demo"]
+    with subprocess.Popen(
+        command, cwd=tmp_path, env=environment, stdout=subprocess.PIPE, text=True
+    ) as demo:
+        while demo.poll() is None:
+            subprocess.run(["xdotool", "key", "space", "Left"], env=environment, check=True)
+            time.sleep(0.05)
+        printed = demo.stdout.read()
+    session = tl.open_session(tmp_path / "tripletlab-demo/demo/you/session-01")
+    assert (session.finished, session.info["simulated"]) == (True, False)
+    assert set(session.trials.key) == {"left"}
+    assert f"opened {session.report.as_uri()}" in printed
+    report = session.report.read_text(encoding="utf-8")
+    assert "favoured option 1" in report
+    assert f"a square of {session.recording.intervals.width[0]:g} pixels" in report

@@ -52,6 +52,7 @@ class MonitorStage(Stage):
         width, height = map(int, self.window.frameBufferSize)
         self._painter = monitor.painter(setup.stimuli, profile, (width, height))
         self._painter.check([*setup.screens, UNFOCUSED])
+        self._stimulus_pixels = self._painter.layout.panel_size(setup.screens[-1])
         self._canvas = Canvas((width, height), self._painter.curve)
         self._textures = Textures(self._painter)
         queue = stack.enter_context(closing(open_queue(setup.now)))
@@ -105,7 +106,7 @@ class MonitorStage(Stage):
             "profile": profile and profile.to_dict(),
             "linearisation": curve if linear else None,
             "resolution": [layout.width, layout.height],
-            "stimulus_pixels": layout.size,
+            "stimulus_pixels": self._stimulus_pixels,
             "background": list(self._painter.background),
             "synchronised": self._refresh.synchronised,
             "renderer": self.window.winHandle.context.get_info().get_renderer(),
