@@ -41,6 +41,9 @@ def assert_is_the_lens(lens):
 def save_matlab_73(path):
     with h5py.File(path, "w", userblock_size=512) as file:
         file["shifts"] = SHIFTS.T
+        file["shifts"].attrs["MATLAB_class"] = np.bytes_("double")
+    with path.open("r+b") as file:
+        file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
 
 
 def save_exr(path):

@@ -5,13 +5,12 @@ from typing import Any
 import numpy as np
 from contourpy import contour_generator
 
+from tripletlab.inference.tracking import ANGLES
 from tripletlab.report.axis import Axis
 from tripletlab.report.chart import Chart
 from tripletlab.report.layouts import plane_chart, ranked_chart
 from tripletlab.report.page import Block, Figure
 from tripletlab.report.sections import Results
-
-ANGLES = ("yaw", "pitch", "roll")
 
 
 def tracking_blocks(results: Results) -> list[Block]:

@@ -82,13 +82,9 @@ def _read_numpy(path: Path) -> dict[str, np.ndarray]:
 
 
 def _read_matlab(path: Path) -> dict[str, np.ndarray]:
-    import h5py
-    from scipy.io import loadmat
+    from pymatreader import read_mat
 
-    if not h5py.is_hdf5(path):
-        return loadmat(path)
-    with h5py.File(path) as file:  # version 7.3, which stores the axes in reverse order
-        return {name: item[()].T for name, item in file.items() if isinstance(item, h5py.Dataset)}
+    return read_mat(path)
 
 
 def _read_exr(path: Path) -> dict[str, np.ndarray]:
