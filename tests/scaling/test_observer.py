@@ -6,7 +6,8 @@ from scipy.spatial import procrustes
 from scipy.spatial.distance import pdist
 
 from tripletlab.design.observers import AdditiveObserver, WeberObserver
-from tripletlab.scaling.likelihood import climb, log_likelihood, log_prior, prepare
+from tripletlab.inference.dimension.choices import _climb_at_exponent
+from tripletlab.scaling.likelihood import log_likelihood, log_prior, prepare
 from tripletlab.scaling.observer import (
     answer_probabilities,
     draw_answers,
@@ -91,7 +92,8 @@ def test_one_warm_fit_finds_the_same_mode(simulate):
     _, responses = simulate(15, 2, 800)
     fit = fit_observer(responses, 2, spread=2.0)
     theta = fit.theta[0] + np.random.default_rng(0).normal(0, 0.2, 32)
-    reached = climb(theta, prepare(responses), np.array([2.0, 2.0]), 1e-6, 300)
+    theta[-2] = fit.exponent[0]  # the climb holds the exponent still
+    reached = _climb_at_exponent(theta, prepare(responses), 2.0)
     assert reached == pytest.approx(fit.log_posterior[0], abs=0.02)
 
 

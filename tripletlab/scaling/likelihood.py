@@ -7,17 +7,17 @@ Each felt distance gets Gaussian noise, and the observer answers by their order,
 the scale is in units of noise and its size is the observer's sensitivity.
 
 A parameter vector ``theta`` is the flattened scale, the exponent and the logit of the lapse rate.
-`log_likelihood`, `log_prior` and `climb` can be called from other kernels.
+`log_likelihood` and `log_prior` can be called from other kernels.
 """
 
 import numpy as np
 
 from tripletlab.scaling import layout
 from tripletlab.scaling.kernels.choice import recipe_for
-from tripletlab.scaling.kernels.posterior import Trials, climb, log_likelihood, log_prior
+from tripletlab.scaling.kernels.posterior import Trials, log_likelihood, log_prior
 from tripletlab.scaling.responses import Responses
 
-__all__ = ["Trials", "climb", "log_likelihood", "log_prior", "prepare"]
+__all__ = ["Trials", "log_likelihood", "log_prior", "prepare"]
 
 
 def prepare(responses: Responses, weights: np.ndarray | None = None) -> Trials:

@@ -152,33 +152,6 @@ def log_likelihood(theta: Array, trials: Trials, gradient: Array) -> float:
 
 
 @kernel
-def climb(theta: Array, trials: Trials, spreads: Array, tolerance: float, max_iter: int) -> float:
-    """Move ``theta`` to the nearest posterior mode, and return the log posterior there.
-
-    ``spreads`` holds the prior standard deviation of the coordinates on each axis.
-    """
-    size, dims = len(theta), len(spreads)
-    start, units, gradient = rows(rows_for(size)), np.empty(size), np.empty(size)
-    for i in range(size):
-        units[i] = (size - 2) ** -0.5 if i == size - 2 else 1.0  # the exponent is the stiffest
-        start[i] = theta[i] / units[i]
-    search = begin(start, tolerance, np.bool_(True))
-    for step in range(max_iter):
-        for i in range(size):
-            theta[i] = search.point[i] * units[i]
-        value = log_likelihood(theta, trials, gradient) + log_prior(theta, np.inf, gradient)
-        for i in range(size):
-            precision = spreads[i % dims] ** -2 if i < size - 2 else 0.0
-            value -= 0.5 * precision * theta[i] ** 2
-            search.gradient[i] = (precision * theta[i] - gradient[i]) * units[i]
-        if not advance(search, every(-value), step):
-            break
-    for i in range(size):
-        theta[i] = search.best[i] * units[i]
-    return -search.notes[VALUE * WIDTH]
-
-
-@kernel
 def fit_abreast(
     start: Array,
     dims: int,
