@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -50,6 +51,8 @@ class Setup:
     seed: int = 0
     start: float = 0.0
     """The session clock's reading now; not zero when a session is resumed."""
+    folder: Path | None = None
+    """The session's folder, for the files that a device writes itself."""
     _origin: float = field(default_factory=time.perf_counter)
 
     def now(self) -> float:
