@@ -127,3 +127,32 @@ def test_only_the_bad_direction_is_flagged():
         catch_accuracy=[1, 1, 1, 1, 0.98, 1, 1],
     )
     assert flag_outliers(measures) == [[]] * 6 + [["low held-out accuracy"]]
+
+
+PLANE = pd.DataFrame([(g, b) for g in range(4) for b in range(4)], columns=["g", "b"], dtype=float)
+
+
+def effects_in_a_plane(rng, mixing):
+    """Eight observers, each with slopes of their own around ``mixing``, and turned at random."""
+    scales = [
+        (PLANE.to_numpy() @ rng.normal(mixing, 0.04) + rng.normal(0, 0.1, (16, 2)))
+        @ stats.ortho_group.rvs(2, random_state=rng)
+        for _ in range(8)
+    ]
+    return linear_effects(align_scales(scales, 2, PLANE), PLANE, pd.DataFrame(index=range(8)))
+
+
+def test_parameters_that_leak_into_each_other_show_as_an_angle_and_not_as_a_zero_slope(rng):
+    found = effects_in_a_plane(rng, np.array([[1, 0.3], [0.3, 1]]))
+    g, b, _ = found["terms"]
+    assert max(g["p_holm"], b["p_holm"]) < 0.001
+    assert g["coefficient"] == pytest.approx(b["coefficient"], rel=0.05)
+    (angle,) = found["angles"]
+    assert angle["degrees"] == pytest.approx(np.degrees(np.arccos(0.6 / 1.09)), abs=3)
+    assert angle["p_holm"] < 0.001
+
+
+def test_independent_parameters_are_seldom_said_to_leak_or_interact(rng):
+    studies = [effects_in_a_plane(rng, np.eye(2)) for _ in range(200)]
+    assert 0.01 < np.mean([found["angles"][0]["p_value"] < 0.05 for found in studies]) < 0.1
+    assert np.mean([found["terms"][2]["p_value"] < 0.05 for found in studies]) < 0.08

@@ -142,24 +142,40 @@ def _models(group: Results) -> list[Block]:
         ]
         caption = f"The curves a + b·cˣ that fit the mean scale best, where x is {models['along']}."
         blocks.append(Table(["At", "Dimension", "a", "b", "c"], rows, caption, len(rows) > 6))
-    effects = group["effects"]
-    rows = [
-        [
-            t["term"],
-            t["dimension"],
-            *(_digits(t[key]) for key in ("coefficient", "error")),
-            *(_p(t[key]) for key in ("p_value", "p_holm")),
+    return blocks + _effects(group["effects"], group["dimension"])
+
+
+def _effects(effects: Results, dimension: int) -> list[Block]:
+    def figures(row: Results, estimate: str) -> list[str | None]:
+        return [
+            _digits(row[estimate]),
+            _digits(row["error"]),
+            _p(row["p_value"]),
+            _p(row["p_holm"]),
         ]
-        for t in effects["terms"]
-    ]
+
     caption = (
         "The linear model. Variables are centred, so each slope holds at the mean of the others. "
         f"The t-tests compare observers' own slopes, with {effects['freedom']} degrees of freedom."
     )
+    if dimension > 1:
+        caption += (
+            " The answers do not fix how the scale is turned, so a slope is the distance moved for "
+            "each unit, in whatever direction."
+        )
     if effects["not_fitted"]:
-        caption += f" The data are too few to fit {listed(effects['not_fitted'])}."
-    header = ["Term", "Dimension", "Slope", "Standard error", "p", "p (Holm)"]
-    return [*blocks, Table(header, rows, caption, len(rows) > _LONG)]
+        caption += f" These data leave no room to fit {listed(effects['not_fitted'])} as well."
+    tested = ["Standard error", "p", "p (Holm)"]
+    rows = [[term["term"], *figures(term, "coefficient")] for term in effects["terms"]]
+    blocks: list[Block] = [Table(["Term", "Slope", *tested], rows, caption, len(rows) > _LONG)]
+    if angles := effects["angles"]:
+        rows = [[listed(angle["parameters"]), *figures(angle, "degrees")] for angle in angles]
+        caption = (
+            "The angle between the directions in which two parameters move a stimulus, tested "
+            "against 90°. Below 90°, a rise in one looks partly like a rise in the other."
+        )
+        blocks.append(Table(["Parameters", "Angle (°)", *tested], rows, caption))
+    return blocks
 
 
 def _groups(group: Results) -> list[Block]:

@@ -3,6 +3,10 @@
 The coefficients are those of one least-squares fit to all observers' values. Their errors are not:
 one observer's values are not independent, so each observer's slopes are fitted first and then
 compared between observers.
+
+Answers do not fix how a scale is turned, so a slope along one of several dimensions is a matter of
+convention. What they do fix, and what is tested, is each slope's length and the angles between
+slopes.
 """
 
 from itertools import combinations
@@ -13,6 +17,8 @@ import pandas as pd
 from scipy.special import stdtr
 
 from tripletlab.inference.dimension.accuracy import holm
+from tripletlab.inference.groups import ALPHA
+from tripletlab.inference.groups.mean import means_of_the_others
 
 _SPARE = 2  # degrees of freedom to leave when adding terms
 
@@ -20,36 +26,81 @@ _SPARE = 2  # degrees of freedom to leave when adding terms
 def linear_effects(
     aligned: np.ndarray, parameters: pd.DataFrame, covariates: pd.DataFrame
 ) -> dict[str, Any]:
-    """A row for each parameter term, alone and crossed with each covariate term.
+    """Test each parameter term, alone and crossed with each covariate term.
 
-    ``covariates`` has a row an observer. All variables are centred, so a slope holds at the
-    mean of the others. A covariate alone has no row: alignment gives all scales the same mean.
+    All variables are centred, so a slope holds at the mean of the others. A covariate alone has
+    no row: alignment gives all scales the same mean.
+
+    Parameters
+    ----------
+    aligned : array (observers, stimuli, dimensions)
+    parameters : DataFrame with a row a stimulus
+    covariates : DataFrame with a row an observer
+
+    Returns
+    -------
+    dict
+        ``terms`` has each term's ``coefficient``: its slope in one dimension, and in more the
+        length of its ``slopes``. ``angles`` has the angle between each two parameters that clearly
+        move the scale, tested against a right angle.
     """
     names, design, unfitted = _terms(parameters)
     between, observers, dropped = _terms(covariates)
-    slopes = np.linalg.pinv(design) @ aligned
+    slopes = np.linalg.pinv(design) @ aligned  # (observers, terms, dimensions)
     solver, freedom = np.linalg.pinv(observers), len(aligned) - len(between)
+    weights = np.tensordot(solver, slopes, axes=1)
+    residuals = slopes - np.tensordot(observers, weights, axes=1)
+    variance = np.sum(residuals**2, axis=(0, 2)) / freedom
+    errors = np.sqrt(np.outer(np.sum(solver**2, axis=1), variance))
+    one_dimension = aligned.shape[2] == 1
+    sizes = weights[..., 0] if one_dimension else np.linalg.norm(weights, axis=2)
+    # The t-test is exact if observers differ along one direction, and otherwise conservative.
+    p_values = _t_test(sizes, errors, freedom)
+    rows = [
+        {
+            "term": " × ".join(names[term] + covariate),
+            "has_covariate": bool(covariate),
+            "coefficient": sizes[place, term],
+            "slopes": weights[place, term],
+            "error": errors[place, term],
+            "p_value": p_values[place, term],
+        }
+        for place, covariate in enumerate(between)
+        for term in range(1, len(names))
+    ]
+    clear = {
+        name[0]: slopes[:, term]
+        for term, name in enumerate(names)
+        if len(name) == 1 and p_values[0, term] < ALPHA
+    }
+    angles = [] if one_dimension else _angles(clear)
+    adjusted = holm(np.array([row["p_value"] for row in rows + angles]))
+    for row, p_value in zip(rows + angles, adjusted, strict=True):
+        row["p_holm"] = p_value
+    return {"terms": rows, "angles": angles, "freedom": freedom, "not_fitted": unfitted + dropped}
+
+
+def _t_test(estimate: np.ndarray, error: np.ndarray, freedom: int) -> np.ndarray:
+    return 2 * stdtr(freedom, -np.abs(estimate) / np.maximum(error, 1e-12))
+
+
+def _angles(slopes: dict[str, np.ndarray]) -> list[dict[str, Any]]:
+    """From each parameter's slopes, (observers, dimensions), with errors by the jackknife."""
     rows = []
-    for dimension in range(aligned.shape[2]):
-        weights = solver @ slopes[..., dimension]
-        variance = np.sum((slopes[..., dimension] - observers @ weights) ** 2, axis=0) / freedom
-        errors = np.sqrt(np.outer(np.sum(solver**2, axis=1), variance))
-        p_values = 2 * stdtr(freedom, -np.abs(weights) / np.maximum(errors, 1e-12))
-        rows += [
-            {
-                "dimension": dimension + 1,
-                "term": " × ".join(names[term] + covariate),
-                "has_covariate": bool(covariate),
-                "coefficient": weights[place, term],
-                "error": errors[place, term],
-                "p_value": p_values[place, term],
-            }
-            for place, covariate in enumerate(between)
-            for term in range(1, len(names))
-        ]
-    for row, adjusted in zip(rows, holm(np.array([row["p_value"] for row in rows])), strict=True):
-        row["p_holm"] = adjusted
-    return {"terms": rows, "freedom": freedom, "not_fitted": unfitted + dropped}
+    for (name, first), (other, second) in combinations(slopes.items(), 2):
+        angle, freedom = _degrees(first.mean(axis=0), second.mean(axis=0)), len(first) - 1
+        without_each = _degrees(means_of_the_others(first), means_of_the_others(second))
+        error = np.sqrt(freedom) * without_each.std()
+        p_value = _t_test(angle - 90, error, freedom)
+        rows.append(
+            {"parameters": [name, other], "degrees": angle, "error": error, "p_value": p_value}
+        )
+    return rows
+
+
+def _degrees(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    lengths = np.linalg.norm(first, axis=-1) * np.linalg.norm(second, axis=-1)
+    return np.degrees(np.arccos(np.clip(np.sum(first * second, axis=-1) / lengths, -1, 1)))
 
 
 def _terms(variables: pd.DataFrame) -> tuple[list[tuple[str, ...]], np.ndarray, list[str]]:
