@@ -5,10 +5,11 @@ import pandas as pd
 import pytest
 from scipy.spatial.transform import Rotation
 
+from tripletlab.analysis.covariates import tracked_covariates
 from tripletlab.inference.tracking import gaze_density, head_speeds, summarize_tracking
 from tripletlab.scaling.questions import TRIPLET
 from tripletlab.storage.recording import Recording
-from tripletlab.storage.streams import Stream, head_stream, screen_gaze_stream
+from tripletlab.storage.streams import Stream, StreamInfo, head_stream, screen_gaze_stream
 
 
 def head(time, quaternions, valid=None):
@@ -16,12 +17,14 @@ def head(time, quaternions, valid=None):
     return Stream(head_stream(90), time, valid, np.hstack([0 * quaternions[:, :3], quaternions]))
 
 
-def recording(streams, places=(np.nan,)):
+def recording(streams, places=(np.nan,), offset=4):
     """A practice trial from 0 to 1 s, and a main trial from 2 to 4 s."""
     trials = pd.DataFrame({"kind": ["practice", "main"], "onset": [0, 2], "end": [1, 4], "rt": 1})
     intervals = pd.DataFrame({"x": places, "stimulus": range(len(places))}).assign(
-        trial=1, onset=2, offset=4, y=0, width=100, height=100
+        trial=1, replay=0, interval=0, onset=2, offset=offset, y=0, width=100, height=100
     )
+    practice = intervals[:1].assign(trial=0, onset=0, offset=1)
+    intervals = pd.concat([practice, intervals], ignore_index=True)
     return Recording("p", TRIPLET, trials, ("a", "b", "c"), intervals=intervals, streams=streams)
 
 
@@ -73,3 +76,28 @@ def test_dwell_time_counts_valid_samples_on_each_stimulus():
     dwell = summarize_tracking(recording({"gaze_left": gaze}, [-200, 0, 200]))["dwell"]
     assert dwell["seconds"] == pytest.approx([0.5, 0, 1.3], abs=0.003)
     assert dwell["valid_share"] == pytest.approx(0.9, abs=0.003)
+
+
+def test_moving_and_looking_about_while_answering_does_not_count():
+    time = np.arange(0, 5, 1 / 90)
+    yaw = 2 * time + 60 * (time - 3).clip(0)  # the stimulus goes off at 3 s
+    turns = Rotation.from_euler("Y", yaw[:, None], degrees=True)
+    looks = Rotation.from_euler("Y", yaw[:, None] - 2 * time[:, None], degrees=True)
+    info = StreamInfo("gaze_combined", ("x", "y", "z"), ("",) * 3, "head", 90)
+    gaze = Stream(info, time, time < 3.5, looks.apply([0, 0, -1]))
+    streams = {"head": head(time, turns.as_quat()), "gaze_combined": gaze}
+    found = summarize_tracking(recording(streams, offset=3))
+    assert (found["head"]["speed"], found["head"]["behaviour"]) == (pytest.approx(2), "static")
+    one_point = np.pi * -2 * np.log(0.05) * 2**2  # the kernel's own 95%
+    assert found["gaze"]["solid_angle_deg2"] == pytest.approx(one_point, rel=0.03)
+    assert found["gaze"]["valid_share"] == 1
+
+
+def test_an_observer_is_static_or_dynamic_over_all_their_conditions():
+    def condition(yaw, behaviour, area):
+        head = {"mean": {"yaw": yaw, "pitch": 1, "roll": 1}, "behaviour": behaviour}
+        return {"head": head, "gaze": {"solid_angle_sr": area}}
+
+    conditions = [condition(30, "dynamic", 1), condition(2, "static", 3)]
+    found = tracked_covariates({"a": conditions, "b": conditions[::-1]})
+    assert found.to_dict("list") == {"head": ["dynamic"] * 2, "gaze_area": [2, 2]}

@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 import pandas as pd
 
 from tripletlab.errors import InputError
+from tripletlab.inference.tracking import head_behaviour
 from tripletlab.report.words import listed
 from tripletlab.storage.importing.coding import PARTICIPANT_COLUMNS, find_name, split, value_key
 from tripletlab.tables import read_table
-
-TRACKED = ("head", "gaze_area")
 
 
 def read_covariates(files: Sequence[str | Path], participants: Sequence[str]) -> pd.DataFrame:
@@ -38,14 +38,24 @@ def read_covariates(files: Sequence[str | Path], participants: Sequence[str]) ->
     return covariates
 
 
-def tracked_covariates(tracking: Mapping[str, dict | None]) -> pd.DataFrame:
-    """``head`` (static or dynamic) and ``gaze_area`` (steradians), if every observer has them."""
-    places = zip(TRACKED, ("head", "gaze"), ("behaviour", "solid_angle_sr"), strict=True)
-    columns = {
-        name: [((summary or {}).get(part) or {}).get(key) for summary in tracking.values()]
-        for name, part, key in places
-    }
-    return pd.DataFrame(columns, index=list(tracking)).dropna(axis=1)
+def tracked_covariates(tracking: Mapping[str, Sequence[dict | None]]) -> pd.DataFrame:
+    """``head`` (static or dynamic) and ``gaze_area`` (steradians), if every observer has them.
+
+    ``tracking`` has each observer's summaries, one for each condition.
+    """
+    rows = {}
+    for who, summaries in tracking.items():
+        heads = [summary["head"] for summary in summaries if summary and summary["head"]]
+        gazes = [summary["gaze"] for summary in summaries if summary and summary["gaze"]]
+        areas = [gaze["solid_angle_sr"] for gaze in gazes]
+        rows[who] = {"head": _head_behaviour(heads), "gaze_area": fmean(areas) if areas else None}
+    return pd.DataFrame.from_dict(rows, orient="index").dropna(axis=1)
+
+
+def _head_behaviour(heads: Sequence[dict]) -> str | None:
+    if len(heads) < 2:
+        return heads[0]["behaviour"] if heads else None
+    return head_behaviour(pd.DataFrame([head["mean"] for head in heads]).mean().to_numpy())
 
 
 def covariate(covariates: pd.DataFrame, name: str) -> pd.Series:

@@ -146,12 +146,15 @@ def _scales(
         "conditions": _conditions(used, labels, aligned, seed),
     }
 
-    tracked = tracked_covariates({unit.participant: r["tracking"] for unit, r in used.items()})
+    tracking: dict[str, list] = {who: [] for who in people}
+    for unit, found in used.items():
+        tracking[unit.participant].append(found["tracking"])
+    tracked = tracked_covariates(tracking)
     covariates = covariates.loc[people].combine_first(tracked).loc[people]
     usable = [name for name in tracked if tracked[name].nunique() > 1]
     in_model = [covariate(covariates, name) for name in split(options.model) or usable]
     by_head = "head" in usable and covariates["head"].value_counts().min() > 1
-    if rule := options.groups or "head" * bool(by_head):
+    if rule := options.groups or ("head" if by_head else None):
         groups = split_groups(covariates, rule)
         own = measures.loc[list(used), _COMPARED].groupby(np.array(whose), sort=False).mean()
         group["groups"] = _groups(groups, own, by_person, seed) | {"rule": rule}

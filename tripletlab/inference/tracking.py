@@ -1,6 +1,7 @@
 """Head speeds, gaze density and dwell times (Sauer, Künstle, Wichmann and Wahl, 2024).
 
-Only samples recorded during main and catch trials count.
+Only samples recorded while a stimulus of a main or catch trial was on count. How the observer
+moves between the stimuli, or while answering, says nothing of how they looked at them.
 """
 
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from tripletlab.inference.plain import plain
-from tripletlab.storage.cutting import trial_of
+from tripletlab.storage.cutting import cut
 from tripletlab.storage.recording import Recording
 from tripletlab.storage.streams import Stream
 
@@ -58,6 +59,11 @@ def head_speeds(head: Stream, trial: np.ndarray, n_trials: int) -> np.ndarray:
     return sums / np.where(counts, counts, np.nan)
 
 
+def head_behaviour(mean_speeds: np.ndarray) -> str:
+    """``dynamic`` or ``static``, from the mean speed in °/s about each axis."""
+    return "dynamic" if mean_speeds.max() > DYNAMIC_SPEED else "static"
+
+
 def gaze_density(directions: np.ndarray) -> dict[str, Any]:
     """The kernel density of gaze vectors over longitude and latitude, and the area holding 95%."""
     from scipy.ndimage import gaussian_filter
@@ -95,8 +101,10 @@ def _eyes(streams: dict[str, Stream]) -> list[Stream]:
 
 
 def _counted_trial(stream: Stream, recording: Recording) -> np.ndarray:
-    trial = trial_of(stream.time, recording.trials)
-    return np.where((recording.trials["kind"] != "practice").to_numpy()[trial], trial, -1)
+    """For each sample, the trial whose stimulus was on, or -1 if the sample does not count."""
+    place = cut(stream.time, recording.trials, recording.intervals)
+    practice = (recording.trials["kind"] == "practice").to_numpy()[place["trial"]]
+    return np.where(practice | (place["interval"] < 0), -1, place["trial"])
 
 
 def _valid_share(streams: list[Stream], recording: Recording) -> float:
@@ -120,7 +128,7 @@ def _head(head: Stream, recording: Recording) -> dict[str, Any] | None:
         "mean": dict(zip(ANGLES, mean, strict=True)),
         "speed": mean.max(),
         "threshold": DYNAMIC_SPEED,
-        "behaviour": "dynamic" if mean.max() > DYNAMIC_SPEED else "static",
+        "behaviour": head_behaviour(mean),
         "valid_share": _valid_share([head], recording),
     }
 

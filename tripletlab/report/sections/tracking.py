@@ -23,15 +23,15 @@ def tracking_blocks(results: Results) -> list[Block]:
 
 
 def _valid(part: dict[str, Any]) -> str:
-    return f"The tracker's samples were {part['valid_share']:.1%} valid."
+    return f"The tracker's samples were {part['valid_share']:.1%} valid while stimuli were on."
 
 
 def _head(head: dict[str, Any]) -> tuple[str, Figure]:
     means = ", ".join(f"{angle} {head['mean'][angle]:.1f}°/s" for angle in ANGLES)
     text = (
-        f"The observer was {head['behaviour']}: the head turned at {head['speed']:.1f}°/s, and "
-        f"{head['threshold']:g}°/s divides static from dynamic observers. By axis: {means}. "
-        + _valid(head)
+        f"The observer was {head['behaviour']}: while stimuli were on, the head turned at "
+        f"{head['speed']:.1f}°/s about its fastest axis, and {head['threshold']:g}°/s divides "
+        f"static from dynamic observers. By axis: {means}. {_valid(head)}"
     )
     trials = np.array(head["trials"]) + 1
     y = Axis.numeric("Mean speed (°/s)", *(head[angle] for angle in ANGLES), [0])
@@ -39,13 +39,13 @@ def _head(head: dict[str, Any]) -> tuple[str, Figure]:
     chart.legend({angle: series for series, angle in enumerate(ANGLES)})
     for series, angle in enumerate(ANGLES):
         chart.points(trials, head[angle], series, small=True)
-    caption = "How fast the head turned in each trial."
+    caption = "How fast the head turned while each trial's stimuli were on."
     return text, Figure("head-speeds", chart, caption, f"Head speeds by trial. Means: {means}.")
 
 
 def _gaze(gaze: dict[str, Any]) -> tuple[str, Figure]:
     area = f"{gaze['solid_angle_deg2']:,.0f} square degrees ({gaze['solid_angle_sr']:.3f} sr)"
-    text = f"95% of the gaze fell within {area}. {_valid(gaze)}"
+    text = f"While stimuli were on, 95% of the gaze fell within {area}. {_valid(gaze)}"
     density = np.pad(np.array(gaze["density"]), 1)  # a border of zeros closes every contour
     x, y = (np.pad(gaze[key], 1, mode="edge") for key in ("longitude", "latitude"))
     contours = contour_generator(x, y, density)
@@ -67,11 +67,11 @@ def _dwell(dwell: dict[str, Any]) -> tuple[str, Figure]:
     seconds = np.array(dwell["seconds"], dtype=float)
     labels = dwell["labels"]
     chart = ranked_chart("Dwell time (s)", labels, seconds)
-    text = "No stimulus was on while the gaze was tracked."
-    if np.isfinite(seconds).any():
+    text = "The tracked gaze never lay on a stimulus."
+    if (seconds > 0).any():
         most, least = np.nanargmax(seconds), np.nanargmin(seconds)
         text = (
-            f"Each time it was shown, the gaze dwelt longest on “{labels[most]}” "
+            f"On average per showing, the gaze dwelt longest on “{labels[most]}” "
             f"({seconds[most]:.2f} s) and least on “{labels[least]}” ({seconds[least]:.2f} s)."
         )
     caption = "How long the gaze rested on each stimulus, on average per showing."
