@@ -1,4 +1,4 @@
-"""ioHub's mouse-driven eye tracker, in a network namespace: ioHub listens on all interfaces."""
+"""ioHub's mouse-driven eye tracker, in a network namespace that has only loopback."""
 
 import os
 import subprocess
@@ -49,6 +49,8 @@ def test_calibrated_gaze_at_1000_hz_is_complete_on_the_session_clock_and_survive
             while not trial_is_up():
                 xdotool("key space sleep 0.3")
             helpers = psutil.Process(session.pid).children()
+            listing = ["nsenter", "-t", str(session.pid), "-U", "-n", "--preserve-credentials"]
+            sockets = subprocess.check_output([*listing, "ss", "-Hantuw"], text=True).splitlines()
             xdotool("mousemove 40 512 sleep 0.3 mousedown 1 mousedown 3 sleep 0.3")  # a blink
             xdotool("mouseup 1 mouseup 3 sleep 0.3 mousemove 440 712 key Left sleep 0.3")
             while not trial_is_up():
@@ -56,6 +58,7 @@ def test_calibrated_gaze_at_1000_hz_is_complete_on_the_session_clock_and_survive
             xdotool("mousemove 940 112 sleep 0.5")
         finally:
             session.kill()
+    assert [line.split()[4].rpartition(":")[0] for line in sockets] == ["127.0.0.1"] * 2
     assert helpers
     _, orphans = psutil.wait_procs(helpers, timeout=20)
     assert all(orphan.status() == psutil.STATUS_ZOMBIE for orphan in orphans)
@@ -76,6 +79,25 @@ def test_calibrated_gaze_at_1000_hz_is_complete_on_the_session_clock_and_survive
     jumped = gaze.time[np.isclose(place, (-200, -200), atol=1).all(axis=1)][0]
     trial = recording.trials.iloc[0]
     assert jumped == pytest.approx(trial["onset"] + trial["rt"], abs=0.1)
+
+
+UNPATCHED = """
+import psutil, pytest
+import tripletlab as tl
+from tripletlab.devices.monitor import iohub
+from psychopy.iohub.client import ioHubConnection
+
+iohub._connect = ioHubConnection  # as a release of ioHub that gets past the patches
+with pytest.raises(tl.DeviceError, match="could not be kept off the network"):
+    with iohub.open_hub({"monitor_devices": [{"Display": {}}, {"Experiment": {}}]}):
+        pass
+assert not psutil.net_connections()
+"""
+
+
+def test_an_iohub_that_listens_on_all_interfaces_is_stopped(lab_environment):
+    command = [*ISOLATED, sys.executable, "-c", UNPATCHED]
+    subprocess.run(command, env=os.environ | lab_environment, check=True)
 
 
 @pytest.mark.usefixtures("window_process")

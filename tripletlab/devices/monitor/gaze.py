@@ -4,8 +4,6 @@ import difflib
 import inspect
 import re
 import socket
-import subprocess
-import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
@@ -16,6 +14,7 @@ from typing import Any
 from tripletlab.devices.calibration.profile import Profile
 from tripletlab.devices.display import Setup
 from tripletlab.devices.monitor.gaze_samples import PATIENCE, GazeRecorder
+from tripletlab.devices.monitor.iohub import open_hub
 from tripletlab.devices.text import RGB
 from tripletlab.errors import DeviceError, InputError, check_choice
 
@@ -26,14 +25,6 @@ DEVICES = {
     "gazepoint": "eyetracker.hw.gazepoint.gp3.EyeTracker",
 }
 LAYOUTS = {3: "THREE_POINTS", 5: "FIVE_POINTS", 9: "NINE_POINTS", 13: "THIRTEEN_POINTS"}
-_GUARD = """
-import psutil, sys
-hub = psutil.Process(int(sys.argv[1]))
-sys.stdin.read()
-for lingering in psutil.wait_procs([hub], float(sys.argv[2]))[1]:
-    lingering.kill()
-"""
-"""ioHub outlives an experiment that is killed. This ends it once our end of a pipe closes."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +81,7 @@ class IoHubTracker:
         self, window: Any, profile: Profile | None, setup: Setup, background: RGB
     ) -> Iterator[GazeRecorder]:
         self.check_driver()
-        with _hub(self._configuration(window, profile)) as hub:
+        with open_hub(self._configuration(window, profile)) as hub:
             tracker = hub.getDevice("tracker")
             if tracker is None or tracker.setConnectionState(True) is not True:
                 raise DeviceError(
@@ -134,31 +125,6 @@ def _setting_names(settings: Mapping[str, Any]) -> Iterator[str]:
         yield str(name)
         if isinstance(value, Mapping):
             yield from (f"{name}.{inner}" for inner in value)
-
-
-@contextmanager
-def _hub(configuration: dict[str, Any]) -> Iterator[Any]:
-    from psychopy.iohub.client import ioHubConnection
-    from psychopy.iohub.devices import Computer
-
-    # On its usual port we might reach, or on macOS kill, the ioHub of another experiment.
-    with socket.socket(type=socket.SOCK_DGRAM) as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    try:
-        hub = ioHubConnection(configuration | {"udp_port": port})
-    except Exception as error:  # ioHub raises several kinds
-        raise DeviceError(f"ioHub did not start ({error}). Its own message is above.") from error
-    command = [sys.executable, "-c", _GUARD, str(Computer.iohub_process.pid), str(PATIENCE)]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as guard:
-        try:
-            yield hub
-        except DeviceError:
-            assert guard.stdin
-            guard.stdin.close()  # an ioHub that hangs would keep `quit` waiting
-            raise
-        finally:
-            hub.quit()
 
 
 def _calibrate(window: Any, tracker: Any, points: int) -> Any:
