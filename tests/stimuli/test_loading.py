@@ -56,7 +56,7 @@ def test_sounds_arrays_and_videos(tmp_path):
     subprocess.run([imageio_ffmpeg.get_ffmpeg_exe(), *source, tmp_path / "3.mp4"], check=True)
     sound, array, video = tl.load_stimuli(tmp_path)
     assert (sound.rate, sound.samples.mean(), array.values.mean()) == (8000, 0.5, 0.25)
-    assert video.first_frame.getpixel((3, 3)) == pytest.approx((255, 0, 0), abs=4)
+    assert video.first_frame.getpixel((3, 3)) == pytest.approx((255, 0, 0, 255), abs=4)
     video.path.write_bytes(video.path.read_bytes()[:-100])
     with pytest.raises(tl.InputError, match=r"3\.mp4 cannot be read"):
         tl.load_stimuli(tmp_path)

@@ -155,11 +155,12 @@ class Painter:
 
     def _stimulus(self, index: int, side: int) -> Art:
         """The stimulus with its longer side as long as the panel's."""
-        match stimulus := self.stimuli[index]:
+        stimulus = self.stimuli[index]
+        if isinstance(stimulus, Video):
+            stimulus = stimulus.still()
+        match stimulus:
             case Picture():
                 return _fitted(stimulus.image(), side)
-            case Video():
-                return _fitted(stimulus.first_frame.convert("RGBA"), side)
             case Luminance():
                 planes = np.moveaxis(np.atleast_3d(stimulus.values).astype(np.float32), 2, 0)
                 values = np.dstack([np.array(_fitted(Image.fromarray(p), side)) for p in planes])

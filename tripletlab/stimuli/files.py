@@ -9,8 +9,8 @@ from PIL import Image
 
 from tripletlab.errors import InputError, TripletlabError, import_extra
 from tripletlab.stimuli.collection import array_image, wave_sound
-from tripletlab.stimuli.images import read_luminance
-from tripletlab.stimuli.kinds import Picture, Stimulus, Video
+from tripletlab.stimuli.images import read_luminance, require_opaque
+from tripletlab.stimuli.kinds import VIDEO_SCALING, Picture, Stimulus, Video
 
 IMAGES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".webp", ".pgm", ".ppm")
 SOUNDS = (".wav", ".flac", ".ogg", ".mp3", ".aif", ".aiff")
@@ -40,13 +40,19 @@ def read_stimulus(label: str, path: Path, luminance: bool) -> Stimulus:
 def _decode(label: str, path: Path, luminance: bool) -> Stimulus:
     suffix = path.suffix.lower()
     if suffix == ".npy":
-        return array_image(label, np.load(path))
+        array = np.load(path)
+        if luminance and array.dtype in (np.uint8, np.uint16):
+            array = array / np.iinfo(array.dtype).max
+        return array_image(label, array)
     if suffix in SOUNDS:
         import soundfile
 
         return wave_sound(label, *soundfile.read(path, dtype="float32"))
     if suffix in VIDEOS:
-        return Video(label, path, _first_frame(path))
+        frame = _first_frame(path)
+        if luminance:
+            require_opaque(frame)
+        return Video(label, path, frame, luminance)
     if luminance:
         return array_image(label, read_luminance(path))
     picture = Picture(label, path)
@@ -61,6 +67,9 @@ def _first_frame(path: Path) -> Image.Image:
     decoded = subprocess.run(check, capture_output=True, stdin=subprocess.DEVNULL, check=False)
     if decoded.returncode:
         raise ValueError(decoded.stderr.decode(errors="replace"))
-    with closing(ffmpeg.read_frames(path)) as frames:
+    exact = ["-vf", f"scale=flags={VIDEO_SCALING}"]
+    with closing(
+        ffmpeg.read_frames(path, "rgba", bits_per_pixel=32, output_params=exact)
+    ) as frames:
         size = next(frames)["size"]
-        return Image.frombytes("RGB", size, next(frames))
+        return Image.frombytes("RGBA", size, next(frames))

@@ -17,9 +17,14 @@ def read_image(path: Path) -> Image.Image:
 def read_luminance(path: Path) -> np.ndarray:
     """The upright image as fractions of the file's range, grey or RGB."""
     image = _upright(path)
+    require_opaque(image)
+    return _fractions(image)
+
+
+def require_opaque(image: Image.Image) -> None:
+    """Raise ValueError for an image that cannot be read as luminance."""
     if image.has_transparency_data and image.convert("RGBA").getchannel("A").getextrema()[0] != 255:
         raise ValueError("it has transparent parts, which have no luminance")
-    return _fractions(image)
 
 
 def _upright(path: Path) -> Image.Image:

@@ -13,6 +13,8 @@ from PIL import Image
 from tripletlab.stimuli.images import read_image
 
 THUMBNAIL_PIXELS = 96
+VIDEO_SCALING = "lanczos+accurate_rnd+full_chroma_int"
+"""FFmpeg's flags for converting frames. Its quick default is two levels too dark, and tinted."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,11 @@ class Stimulus(ABC):
 
     def fingerprint(self) -> str:
         return hashlib.sha256(self.content()).hexdigest()
+
+    @property
+    def linear(self) -> bool:
+        """Whether its values are linear light, which the display has to linearise."""
+        return False
 
     def thumbnail(self) -> Image.Image | None:
         """A small picture for the report, or None to use the label."""
@@ -66,6 +73,10 @@ class Luminance(Stimulus):
     values: np.ndarray
     """(rows, columns) or (rows, columns, 3), row 0 on top; 0 to 1 spans the display's range."""
     kind = "luminance"
+
+    @property
+    def linear(self) -> bool:
+        return True
 
     def content(self) -> bytes:
         return self.values.tobytes()
@@ -115,13 +126,24 @@ class Sound(Stimulus):
 class Video(Stimulus):
     path: Path
     first_frame: Image.Image
+    luminance: bool = False
     kind = "video"
 
+    @property
+    def linear(self) -> bool:
+        return self.luminance
+
+    def still(self) -> Picture | Luminance:
+        """The first frame, as a stimulus of its own."""
+        if self.luminance:
+            return Luminance(self.label, np.asarray(self.first_frame.convert("RGB")) / 255)
+        return Picture(self.label, self.first_frame)
+
     def content(self) -> bytes:
-        return self.path.read_bytes()
+        return self.path.read_bytes() + (b"luminance" if self.luminance else b"")
 
     def thumbnail(self) -> Image.Image:
-        return _shrunk(self.first_frame.copy())
+        return self.still().thumbnail()
 
 
 def _shrunk(image: Image.Image) -> Image.Image:

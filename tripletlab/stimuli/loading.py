@@ -5,13 +5,14 @@ from functools import partial
 from os import PathLike
 from pathlib import Path, PureWindowsPath
 
+import numpy as np
 from natsort import natsorted, ns
 from tqdm import tqdm
 
 from tripletlab.errors import InputError
-from tripletlab.stimuli.collection import Stimuli, colour_patch
+from tripletlab.stimuli.collection import Stimuli, array_image, colour_patch
 from tripletlab.stimuli.files import read_stimulus
-from tripletlab.stimuli.kinds import Stimulus, Word
+from tripletlab.stimuli.kinds import THUMBNAIL_PIXELS, Colour, Stimulus, Word
 from tripletlab.tables import read_table
 from tripletlab.tables.table import Table
 
@@ -27,8 +28,13 @@ _HEADINGS = (*_FILE, "word", *_COLOUR, "label", "class")
 def load_stimuli(path: str | PathLike[str], *, luminance: bool = False) -> Stimuli:
     """Load the files of a folder in natural order, or the rows of a manifest in theirs.
 
-    A folder that holds a table named ``manifest`` is loaded through it. ``luminance`` says that
-    the images hold linear light, to be linearised with the monitor's calibration.
+    Parameters
+    ----------
+    path
+        A folder or a manifest. A folder that holds a table named ``manifest`` is loaded through it.
+    luminance
+        Whether the images, arrays, videos and colours hold linear light, to be linearised with the
+        monitor's calibration.
     """
     path = Path(path).expanduser().absolute()
     if not path.exists():
@@ -73,12 +79,19 @@ def _from_manifest(path: Path, luminance: bool) -> Stimuli:
     elif source == table.find("word"):
         items, label = [Word(word) for word in cells], None
     else:
-        items = list(map(colour_patch, labels, cells))
+        patches = map(colour_patch, labels, cells)
+        items = [_in_linear_light(patch) if luminance else patch for patch in patches]
     classes = table.find("class")
     parameters = table.typed(n for n in table.columns if n not in (source, label, classes))
     if classes:
         parameters["class"] = list(table.text(classes))
     return Stimuli(items, parameters)
+
+
+def _in_linear_light(patch: Colour) -> Stimulus:
+    values = np.full((THUMBNAIL_PIXELS, THUMBNAIL_PIXELS, 3), patch.rgb) / 255
+    is_grey = len(set(patch.rgb)) == 1
+    return array_image(patch.label, values[..., 0] if is_grey else values)
 
 
 def _refuse_gaps(table: Table, column: str) -> None:

@@ -14,6 +14,7 @@ from tripletlab.design.screen import Panel, Screen
 from tripletlab.errors import InputError
 from tripletlab.stimuli.collection import Stimuli
 from tripletlab.stimuli.kinds import Video
+from tripletlab.stimuli.loading import load_stimuli
 
 pytestmark = pytest.mark.usefixtures("window_process")
 FRAMES, RATE = 12, 20
@@ -51,6 +52,46 @@ def test_videos_play_side_by_side_in_time_loop_and_start_again(tmp_path):
             stage.show(Screen())
     decoders = [child for child in psutil.Process().children() if "ffmpeg" in child.name()]
     assert psutil.wait_procs(decoders, timeout=10)[1] == []
+
+
+def grey_video(path, level):
+    """Coded as cameras and editors do, in YUV, and at half the size at which it is shown."""
+    import imageio_ffmpeg
+
+    source = "-f rawvideo -pix_fmt rgb24 -s 32x32 -i - -c:v libx264 -qp 0 -pix_fmt yuv420p -v error"
+    command = [imageio_ffmpeg.get_ffmpeg_exe(), *source.split(), path]
+    subprocess.run(command, input=bytes([level]) * 32 * 32 * 3 * 4, check=True)
+
+
+@pytest.mark.parametrize("source", ["a.mp4", "a.png", "a.npy", "manifest.csv"])
+def test_every_source_of_luminance_is_linearised_moving_fading_or_still(source, tmp_path):
+    grey, path = np.full((32, 32), 200, np.uint8), tmp_path / source
+    {
+        "a.mp4": lambda: grey_video(path, 200),
+        "a.png": lambda: Image.fromarray(grey).save(path),
+        "a.npy": lambda: np.save(path, grey),
+        "manifest.csv": lambda: path.write_text("colour\n#c8c8c8\n", encoding="utf-8"),
+    }[source]()
+    stimuli = load_stimuli(tmp_path, luminance=True)
+    screens = [desk.alone(0), desk.alone(0, opacity=0.5), desk.alone(0, shrink_to_fit=True)]
+
+    with desk.opened(stimuli, screens, desk.booth(), stimulus_size=64, units="px") as (stage, _):
+        for screen in screens:
+            stage.show(screen)
+            light = (desk.lcd(desk.look()) - desk.lcd(0)) / (desk.lcd(255) - desk.lcd(0))
+            intended = 0.5 + screen.opacity * (200 / 255 - 0.5)
+            np.testing.assert_allclose(desk.middle(light, 20, 20), intended, atol=0.006)
+            np.testing.assert_allclose(light[0, 0], 0.5, atol=0.006)
+        assert stage.describe()["linearisation"] == "measured"
+    assert stimuli[0].fingerprint() != load_stimuli(tmp_path)[0].fingerprint()
+
+
+def test_a_scaled_video_keeps_its_display_values(tmp_path):
+    grey_video(tmp_path / "a.mp4", 200)
+    screen, size = desk.alone(0), {"stimulus_size": 64, "units": "px"}
+    with desk.opened(load_stimuli(tmp_path), [screen], desk.booth(), **size) as (stage, _):
+        stage.show(screen)
+        assert desk.find(desk.look(), (200, 200, 200)) == (0, 0, 64, 64)
 
 
 def test_a_video_that_breaks_is_named(tmp_path):

@@ -133,11 +133,12 @@ class Monitor(Display):
 
     def painter(self, stimuli: Stimuli, profile: Profile | None, size: tuple[int, int]) -> Painter:
         """What draws these stimuli in a window of ``size`` pixels."""
-        linear = [item for item in stimuli if isinstance(item, Luminance)]
+        linear = [item for item in stimuli if item.linear]
         background = (0.5 if linear else GREY) if self.background is None else self.background
         curve = SRGB
         if linear or isinstance(background, int | float):
-            curve = _measured_curve(profile, any(item.values.ndim == 3 for item in linear))
+            grey = all(isinstance(item, Luminance) and item.values.ndim == 2 for item in linear)
+            curve = _measured_curve(profile, colour=not grey)
         if isinstance(background, int | float):
             background = tuple(curve.levels([background] * 3).tolist())
         colour = colour_patch("background", background).rgb

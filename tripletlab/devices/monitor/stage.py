@@ -18,7 +18,6 @@ from tripletlab.devices.monitor.window import (
 )
 from tripletlab.devices.pauses import undisturbed
 from tripletlab.errors import DeviceError
-from tripletlab.stimuli.kinds import Luminance
 
 if TYPE_CHECKING:
     from tripletlab.devices.monitor.settings import Monitor
@@ -99,7 +98,7 @@ class MonitorStage(Stage):
 
     def describe(self) -> dict[str, Any]:
         profile, layout = self._profile, self._painter.layout
-        linear = any(isinstance(item, Luminance) for item in self._painter.stimuli)
+        linear = any(item.linear for item in self._painter.stimuli)
         curve = "measured" if profile else "sRGB assumed"
         return {
             "calibrated": profile is not None,

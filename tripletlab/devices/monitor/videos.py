@@ -8,13 +8,14 @@ from collections.abc import Iterable
 from contextlib import closing, suppress
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 
 from tripletlab.design.screen import Screen
 from tripletlab.devices.monitor.canvas import Sprite, Texture
 from tripletlab.errors import InputError, import_extra
 from tripletlab.stimuli.collection import Stimuli
-from tripletlab.stimuli.kinds import Video
+from tripletlab.stimuli.kinds import VIDEO_SCALING, Video
 
 AHEAD = 16
 """Frames decoded before they are due."""
@@ -60,12 +61,13 @@ class Clip:
             self._frames.get_nowait()  # lets the decoder wake up and see it
 
     def _decode(self, size: tuple[int, int]) -> None:
+        filters = f"fps={self._rate},scale={size[0]}:{size[1]}:flags={VIDEO_SCALING}"
         reader = import_extra("imageio_ffmpeg", "lab").read_frames(
             self._path.resolve(),
             pix_fmt="rgba",
             bits_per_pixel=32,
             input_params=["-stream_loop", "-1"],
-            output_params=["-vf", f"fps={self._rate},scale={size[0]}:{size[1]}:flags=lanczos"],
+            output_params=["-vf", filters],
         )
         try:
             with closing(reader):
@@ -149,7 +151,8 @@ class Videos:
         if sprite.stimulus not in self._rates:
             self._rates[sprite.stimulus] = min(_own_rate(video.path), self._frame_rate)
         if key not in self._surfaces:
-            self._surfaces[key] = Texture(Image.new("RGBA", size))
+            blank = np.zeros((size[1], size[0], 3)) if video.linear else Image.new("RGBA", size)
+            self._surfaces[key] = Texture(blank)
         return Clip(video.path, size, self._rates[sprite.stimulus])
 
     def _stop(self, key: tuple) -> None:
