@@ -1,5 +1,6 @@
 """What the trial loop asks of any way of choosing trials."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
@@ -18,9 +19,20 @@ class Picker(ABC):
     def next(self, history: Sequence[Outcome]) -> Trial | None:
         """The trial that follows ``history``, the session's main trials so far; None to end early.
 
-        It is called between trials, once for each trial, and is on screen as soon as it is
-        returned. After a resume, the first call already has a history.
+        It is called between trials, once for each trial, and not always from the same thread.
+        After a resume, the first call already has a history.
         """
+
+    def remaining(self) -> float:
+        """A guess at how many more trials `next` will give before it ends the session early.
+
+        Catch trials and breaks are spread by this guess. It has to follow from the history alone.
+        """
+        return math.inf
+
+    def extra(self, history: Sequence[Outcome]) -> Trial | None:
+        """A trial after all, when `next` gave none but catch trials or blocks are still to come."""
+        return None
 
     def close(self) -> None:  # noqa: B027
         """Stop any work in the background."""

@@ -108,7 +108,7 @@ class Loop:
         answer = Answer(plan.task, plan.keys)
         measured = Showing(frames, plan.protocol, answer).run(steps)
         outcome = Outcome(trial, tuple(answer.picked) if answer.complete else ())
-        self._recorder.trial(outcome, block=block, **measured)
+        self._recorder.trial(outcome, block=block, place=self._schedule.place, **measured)
         return outcome, measured["onset"]
 
     def _clear(self, onset: float) -> None:
@@ -118,7 +118,7 @@ class Loop:
 
     @property
     def _progress(self) -> float:
-        return self._schedule.done / self._plan.n_trials
+        return self._schedule.progress
 
     def _patiently(self, action: Callable[..., Result], *arguments: object) -> Result:
         """Do something, from its start again after each pause."""

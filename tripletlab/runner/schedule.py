@@ -9,9 +9,12 @@ from tripletlab.design.sampling import still_to_do
 from tripletlab.design.trial import Outcome, Trial
 from tripletlab.storage.history import History
 
+_BETWEEN_CATCH, _IN_A_BLOCK = 2, 10
+"""A session that ends early has at least this many main trials for each catch trial and break."""
+
 
 class Schedule:
-    """The selection's main trials, with the catch trials spread among them."""
+    """The selection's main trials, with the catch trials and breaks spread among them."""
 
     def __init__(
         self, plan: Plan, seed: Sequence[int], history: History, earlier: Sequence[Outcome]
@@ -26,30 +29,59 @@ class Schedule:
         self._main = history.outcomes(question, "main")
         picker_seed = int(rng.integers(2**32))
         self._picker = plan.selection.start(plan.task, plan.stimuli, picker_seed, earlier)
+        self._next_main: Trial | None = None
+        mains = [trial for trial in history.trials if trial["kind"] == "main"]
+        self.place: float = mains[-1].get("place", len(mains) - 1) if mains else 0
+        """How far the session has come, from 0 to ``plan.n_main``. It is the number of main trials
+        done, and runs ahead of that number in a session that is heading for an early end."""
         self.upcoming: Trial | None = None
         """None when the session is over."""
 
     @property
     def done(self) -> int:
-        return len(self._main) + self._plan.protocol.n_catch - len(self._catch)
+        return len(self._main) + self._catch_done
+
+    @property
+    def progress(self) -> float:
+        """The share of the session that lies behind."""
+        return (self.place + self._catch_done) / self._plan.n_trials if self.upcoming else 1.0
 
     @property
     def block(self) -> int:
         """The block of the upcoming trial, from 1."""
-        return 1 + self.done * self._plan.protocol.blocks // self._plan.n_trials
+        blocks = self._plan.protocol.blocks
+        return min(blocks, 1 + int((self.place + self._catch_done) * blocks // self._plan.n_trials))
 
     def advance(self, outcome: Outcome | None = None) -> None:
         """Take the outcome of the upcoming trial (none at the start), and choose the next."""
-        if outcome and outcome.trial.kind == "main":
-            self._main.append(outcome)
-        elif outcome:
+        if outcome and outcome.trial.kind == "catch":
             self._catch.popleft()
-        if self._catch and self._catch_after[-len(self._catch)] <= len(self._main):
-            self.upcoming = self._catch[0]
-        elif len(self._main) < self._plan.n_main:
-            self.upcoming = self._picker.next(self._main)
         else:
-            self.upcoming = None
+            self._main += [outcome] if outcome else []
+            self._next_main = self._choose_main()
+        if self._catch and self._catch_after[-len(self._catch)] <= self.place:
+            self.upcoming = self._catch[0]
+        else:
+            self.upcoming = self._next_main
+
+    @property
+    def _catch_done(self) -> int:
+        return self._plan.protocol.n_catch - len(self._catch)
+
+    def _choose_main(self) -> Trial | None:
+        """The next main trial. The last one moves `place` on by its share of what is left."""
+        most, protocol = self._plan.n_main, self._plan.protocol
+        trial = self._picker.next(self._main) if len(self._main) < most else None
+        remaining = min(self._picker.remaining(), most - len(self._main)) if trial else 0
+        fewest = max(1, _BETWEEN_CATCH * protocol.n_catch, _IN_A_BLOCK * (protocol.blocks - 1))
+        if self._main:
+            step = min((most - self.place) / (remaining + 1), most / fewest)
+            self.place = max(self.place + step, len(self._main))
+        if trial is None and most - self.place > 0.5:
+            trial = self._picker.extra(self._main)
+        if trial is None:
+            self.place = most
+        return trial
 
     def practice(self, phase: int, attempt: int) -> list[Trial]:
         plan, rng = self._plan, np.random.default_rng([*self._seed, 1 + phase, attempt])

@@ -1,6 +1,7 @@
 """`ActiveTrials`, and the thread that works while the observer looks."""
 
 import hashlib
+import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
@@ -19,6 +20,8 @@ from tripletlab.scaling.responses import Responses
 from tripletlab.stimuli.collection import Stimuli
 
 MAX_STIMULI = 5000
+_SETTLING = 5
+"""Trials for each stimulus before the error begins to fall."""
 
 
 class ActiveTrials(Selection):
@@ -59,9 +62,9 @@ class ActiveTrials(Selection):
 
     def chooser(
         self, task: Task, stimuli: Stimuli, seed: int, earlier: Sequence[Outcome] = ()
-    ) -> Chooser:
+    ) -> "ForecastingChooser":
         """The choice itself, without a thread."""
-        return Chooser(
+        return ForecastingChooser(
             task,
             len(stimuli),
             seed,
@@ -86,6 +89,33 @@ class ActiveTrials(Selection):
         return {"n": self.n, "easy": self.easy, "prior": prior, "precision": self.precision}
 
 
+class ForecastingChooser(Chooser):
+    """Guesses when the scale will be precise enough, and can go on after that."""
+
+    _may_end = True
+
+    def remaining(self) -> float:
+        """The trials still to come, from how far the error has yet to fall."""
+        if self._precision is None:
+            return math.inf
+        growth = _effort(self._precision) / _effort(self.belief.relative_error)
+        return max(1.0, max(self.shown, _SETTLING * self._n) * (growth - 1))
+
+    def choose_anyway(self) -> Trial | None:
+        self._may_end = False
+        trial = self.choose()
+        self._may_end = True
+        return trial
+
+    def _precise_enough(self) -> bool:
+        return self._may_end and super()._precise_enough()
+
+
+def _effort(error: float) -> float:
+    """In simulated sessions the trials grow as 1 / error at first, and below 0.2 as its square."""
+    return max(1 / error, 0.2 / error**2)
+
+
 def _digest(values: np.ndarray) -> str:
     return hashlib.sha256(values.astype("<f4").tobytes()).hexdigest()[:16]
 
@@ -104,12 +134,13 @@ def _compile(task: Task, guided: bool) -> None:
 class _OneAhead(Picker):
     """Hands out the trial that is ready, and starts on the one after it."""
 
-    def __init__(self, new_chooser: Callable[[], Chooser], count: int) -> None:
+    def __init__(self, new_chooser: Callable[[], ForecastingChooser], count: int) -> None:
         self._new_chooser, self._count = new_chooser, count
         self._worker = ThreadPoolExecutor(1, "active-trials")
         # More threads would compete with drawing, and could round differently on a replay.
         self._limits = threadpool_limits(1, "blas")
-        self._chooser: Chooser | None = None
+        self._chooser: ForecastingChooser | None = None
+        self._remaining = math.inf
         self._upcoming: Future[Trial | None] | None = None
         self._expected: tuple[int, tuple[int, ...]] | None = None
 
@@ -125,8 +156,19 @@ class _OneAhead(Picker):
             for outcome in history:
                 chooser.replay(outcome)
             trial = chooser.choose()
+        self._remaining = chooser.remaining()
+        return self._hand_out(trial, history)
+
+    def remaining(self) -> float:
+        return self._remaining
+
+    def extra(self, history: Sequence[Outcome]) -> Trial | None:
+        assert self._chooser
+        return self._hand_out(self._chooser.choose_anyway(), history)
+
+    def _hand_out(self, trial: Trial | None, history: Sequence[Outcome]) -> Trial | None:
         self._upcoming = self._expected = None
-        if trial is not None:
+        if trial is not None and (chooser := self._chooser):
             chooser.show(trial.stimuli)
             self._expected = (len(history) + 1, trial.stimuli)
             self._upcoming = self._worker.submit(chooser.choose)
