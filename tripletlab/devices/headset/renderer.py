@@ -104,7 +104,7 @@ class Renderer:
     def draw_mirror(self, eyes: Sequence[moderngl.Framebuffer], size: tuple[int, int]) -> None:
         """The eyes' pictures side by side in the window, as large as fits."""
         window = self.gl.screen
-        window.viewport = window.scissor = (0, 0, *size)
+        window.viewport = (0, 0, *size)  # a scissor would stay on, and clip the eyes' clearing
         window.clear()
         shares = np.array(self.size) * (len(eyes), 1) / np.maximum(size, 1)
         width, height = shares / shares.max()
