@@ -67,19 +67,21 @@ def panels_and_faults(folder):
         session = panel_study(tl.Headset("openvr"), task).run(f"p{number}", folder, analyze=False)
         check_answers(session, 2)
 
-    faults, paused_frames = ["tracked", "in_range", "worn", "focused"], []
+    well = dict.fromkeys(["tracked", "in_range", "worn", "focused"], True)
+    well |= {"dashboard": False, "asleep": False}
+    faults, paused_frames = list(well), []
 
     def misbehave(screen):
-        if screen.trial and steam.tracked and steam.in_range and steam.worn and steam.focused:
+        if screen.trial and well.items() <= vars(steam).items():
             if faults:
-                setattr(steam, faults.pop(0), False)
+                setattr(steam, faults[0], not well[faults.pop(0)])
                 paused_frames.append(0)
         elif screen.trial:
             steam.held = set()  # no answer while a guessed pose is still tolerated
         elif screen.message == "Paused.":
             paused_frames[-1] += 1
-            if paused_frames[-1] == 20:  # the participant has pressed the button thrice in vain
-                steam.tracked = steam.in_range = steam.worn = steam.focused = True
+            if paused_frames[-1] == 12:  # the participant has pressed the button twice in vain
+                vars(steam).update(well)
         elif screen.progress == 0.5:
             steam.quit()
 
@@ -87,8 +89,8 @@ def panels_and_faults(folder):
     experiment = panel_study(tl.Headset("openvr"), tl.Triplet())
     session = experiment.run("faults", folder, analyze=False)
     events = session.events.groupby("name")["detail"].agg(list)
-    assert events["paused"] == [UNTRACKED, UNTRACKED, REMOVED, UNFOCUSED]
-    assert min(paused_frames) >= 20
+    assert events["paused"] == [UNTRACKED, UNTRACKED, REMOVED, *[UNFOCUSED] * 3]
+    assert min(paused_frames) >= 12
     assert events["stopped"] == ["SteamVR has quit."] and steam.acknowledged
     check_answers(session, 1)
 

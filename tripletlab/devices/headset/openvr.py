@@ -2,7 +2,7 @@
 
 import json
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ _SET = "/actions/study"
 _HEADSETS = ("generic_hmd", "vive", "vive_pro", "indexhmd", "rift", "holographic_hmd")
 _EYES = (openvr.Eye_Left, openvr.Eye_Right)
 _HEAD = openvr.k_unTrackedDeviceIndex_Hmd
+_PREDICTION = openvr.VRCompositor_PredictionMask
 _NO_FOCUS = openvr.error_code.CompositorError_DoNotHaveFocus
 
 
@@ -74,10 +75,9 @@ class OpenVR(Runtime):
         glFlush()
 
     def pointer(self, hand: str) -> np.ndarray | None:
-        found = self._input.getPoseActionDataForNextFrame(
-            self._actions[hand], openvr.TrackingUniverseStanding, openvr.k_ulInvalidInputValueHandle
-        )
-        return _valid(found.pose) if found.bActive else None
+        read = self._input.getPoseActionDataForNextFrame
+        found = _active(read, self._actions[hand], openvr.TrackingUniverseStanding)
+        return _valid(found.pose) if found else None
 
     def render_time(self) -> float | None:
         known, timing = self._compositor.getFrameTiming(1)
@@ -88,26 +88,27 @@ class OpenVR(Runtime):
         _, since_vsync, _ = self._system.getTimeSinceLastVsync()
         # The wait ends close to a vsync, and the frame is sent out on the vsync after that one.
         vsync = now - since_vsync + period * round(since_vsync / period)
+        known, timing = self._compositor.getFrameTiming(0)
+        if known:  # a slow program is given poses for a later vsync, and is shown then
+            vsync += period * ((timing.m_nReprojectionFlags & _PREDICTION) >> 4)
         states = {
-            name: self._input.getDigitalActionData(
-                self._actions[name], openvr.k_ulInvalidInputValueHandle
-            )
+            name: _active(self._input.getDigitalActionData, self._actions[name])
             for name in (*BUTTONS, "worn")
         }
         worn = states.pop("worn")
         presses = [
             (now + state.fUpdateTime, name)
             for name, state in states.items()
-            if state.bActive and state.bChanged and state.bState
+            if state and state.bChanged and state.bState
         ]
         trouble = None
         asleep = (
             self._system.getTrackedDeviceActivityLevel(_HEAD)
             == openvr.k_EDeviceActivityLevel_Standby
         )
-        if asleep or not self._system.isInputAvailable():
+        if asleep or self._system.shouldApplicationPause() or not self._system.isInputAvailable():
             trouble = UNFOCUSED
-        elif worn.bActive and self._removed(bool(worn.bState)):
+        elif worn and self._removed(bool(worn.bState)):
             trouble = REMOVED
         head = _valid(self._poses[_HEAD])
         guessed = self._poses[_HEAD].eTrackingResult != openvr.TrackingResult_Running_OK
@@ -161,6 +162,15 @@ def write_manifest(folder: Path) -> Path:
     for name, content in files.items():
         (folder / f"{name}.json").write_text(json.dumps(content), encoding="utf-8")
     return folder / "actions.json"
+
+
+def _active(read: Callable[..., Any], *arguments: int) -> Any:
+    """An action's state, or None while no device feeds it. SteamVR may call that an error."""
+    try:
+        state = read(*arguments, openvr.k_ulInvalidInputValueHandle)
+    except openvr.error_code.InputError:
+        return None
+    return state if state.bActive else None
 
 
 def _action(name: str) -> str:
