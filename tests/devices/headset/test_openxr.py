@@ -55,10 +55,38 @@ def add_eye_tracker(covered):
     raw.xrLocateSpace, raw.xrGetSystemProperties = with_gaze, with_tracker
 
 
+def at_half_rate(folder):
+    """From the first frame on, the runtime predicts two periods and skips every second frame."""
+    import xr
+
+    wait, periods, last = xr.wait_frame, [], [0]
+
+    def throttled(session):
+        state = wait(session)
+        periods.append(state.predicted_display_period)
+        if state.predicted_display_time - last[0] < 1.5 * periods[0]:
+            xr.begin_frame(session)
+            blend = xr.EnvironmentBlendMode.OPAQUE
+            xr.end_frame(session, xr.FrameEndInfo(state.predicted_display_time, blend))
+            state = wait(session)
+        last[0], state.predicted_display_period = state.predicted_display_time, 2 * periods[0]
+        return state
+
+    xr.wait_frame = throttled
+    with pytest.warns(UserWarning, match="frames a second get drawn"):
+        session = panel_study(tl.Headset(), tl.Triplet(), 1).run("half", folder, analyze=False)
+    xr.wait_frame = wait
+    rate, trial = 1e9 / np.median(periods), session.trials.iloc[0]
+    assert session.info["display"]["frame_rate"] == pytest.approx(rate, rel=0.01)
+    assert trial.dropped_frames >= 0.4 * rate * trial.rt
+
+
 def through_monado(folder):
     monado = Monado()
     participant = Participant(monado, lambda screen: monado.send())
     monado.send()
+    os.environ["PYOPENGL_PLATFORM"] = "glx"
+    at_half_rate(folder)
     experiment = short_lens_study(tl.Headset("openxr", gaze="openxr"))
     with pytest.raises(tl.DeviceError, match="no eye tracker"):
         experiment.run("p01", folder, analyze=False)

@@ -29,6 +29,7 @@ _STEREO = xr.ViewConfigurationType.PRIMARY_STEREO
 _PATIENTLY = xr.SwapchainImageWaitInfo(xr.INFINITE_DURATION)
 _SRGB8_ALPHA8 = 0x8C43  # our pixels are display values, and go in unconverted
 _GAZE, _PRESENCE = "XR_EXT_eye_gaze_interaction", "XR_EXT_user_presence"
+_RATE = "XR_FB_display_refresh_rate"
 _CLOCK = "XR_KHR_convert_timespec_time"
 if sys.platform == "win32":
     _CLOCK = "XR_KHR_win32_convert_performance_counter_time"
@@ -86,7 +87,9 @@ class OpenXR(Runtime):
         if gaze:
             self.gaze = EyeGaze(self._actions.spaces["gaze"], self._head, self._to_session)
         self._state, self._running, self._worn = xr.SessionState.IDLE, False, False
-        self._display_time, self._recentre_time, self.refresh_rate = 0, math.inf, 0.0
+        self._display_time, self._recentre_time = 0, math.inf
+        told = xr.get_display_refresh_rate_fb(session).value if _RATE in _offered() else 0.0
+        self.refresh_rate, self._guess_rate = told, not told
 
     def wait(self) -> Frame:
         with _stopping_on_failure():
@@ -98,8 +101,8 @@ class OpenXR(Runtime):
             with suppress(xr.FrameDiscarded):
                 xr.begin_frame(self._session)
             self._display_time = due = state.predicted_display_time
-            # A runtime lengthens the period for a program that does not keep up.
-            self.refresh_rate = max(self.refresh_rate, 1e9 / state.predicted_display_period)
+            if self._guess_rate:  # the period grows for a program that does not keep up
+                self.refresh_rate = max(self.refresh_rate, 1e9 / state.predicted_display_period)
             presses = [(self._to_session(when), name) for when, name in self._actions.presses()]
             if self.gaze:
                 self.gaze.sample(round(1e9 * (self._now() - self._offset)))
@@ -210,8 +213,12 @@ def _quietly(destroy: Any, handle: Any) -> None:
         destroy(handle)
 
 
+def _offered() -> set[str]:
+    return {e.extension_name.decode() for e in xr.enumerate_instance_extension_properties()}
+
+
 def _create_instance(gaze: bool) -> Any:
-    offered = {e.extension_name.decode() for e in xr.enumerate_instance_extension_properties()}
+    offered = _offered()
     needed = {"XR_KHR_opengl_enable", _CLOCK}
     if missing := needed - offered:
         raise DeviceError(
@@ -220,7 +227,7 @@ def _create_instance(gaze: bool) -> Any:
         )
     if gaze and _GAZE not in offered:
         raise DeviceError(_NO_GAZE)
-    names = sorted(needed | offered & ({_PRESENCE, _GAZE} if gaze else {_PRESENCE}))
+    names = sorted(needed | offered & ({_PRESENCE, _RATE} | ({_GAZE} if gaze else set())))
     application = xr.ApplicationInfo("tripletlab")
     return xr.create_instance(
         xr.InstanceCreateInfo(application_info=application, enabled_extension_names=names)

@@ -63,19 +63,21 @@ class HeadsetStage(Stage):
         renderer = self._view.renderer
         scenes = {lens.scene: index for index, (lens, _) in renderer.lenses.items()}
         loads = [Screen((Panel(index, 0, 0),), opacity=0) for index in scenes.values()]
-        self.frame_rate = min(self._measure_rate(screen) for screen in loads or [Screen()])
+        self._drawn_rate = drawn = min(self._measure_rate(screen) for screen in loads or [Screen()])
+        # Missed frames are counted against the display's own rate. Only a preview can outrun that.
         nominal = self.runtime.refresh_rate
-        if abs(self.frame_rate / nominal - 1) < 0.05:
-            self.frame_rate = nominal
-        elif self.frame_rate < nominal:
+        self.frame_rate = drawn if drawn > 1.05 * nominal else nominal
+        if drawn < 0.95 * nominal:
             warnings.warn(
-                f"Only {self.frame_rate:.0f} of the display's {nominal:.0f} frames a second get "
+                f"Only {drawn:.0f} of the display's {nominal:.0f} frames a second get "
                 "drawn, which can cause nausea. Lower Headset(resolution=) or simplify the scene.",
                 stacklevel=2,
             )
-        gaze_rate = (self.gaze.rate or self.frame_rate) if self.gaze else None
+        else:
+            self._drawn_rate = self.frame_rate
+        gaze_rate = (self.gaze.rate or self._drawn_rate) if self.gaze else None
         self._recorder = Recorder(
-            self._setup.record, renderer.spectacles, renderer.lenses, self.frame_rate, gaze_rate
+            self._setup.record, renderer.spectacles, renderer.lenses, self._drawn_rate, gaze_rate
         )
         self._frames.clear()
 
@@ -125,6 +127,7 @@ class HeadsetStage(Stage):
         return self.runtime.details | {
             "resolution": list(self.runtime.size),
             "refresh_rate": self.runtime.refresh_rate,
+            "drawn_rate": self._drawn_rate,
             "graphics": self._window.gl.info["GL_RENDERER"],
             "calibrated": False,
         }
