@@ -20,9 +20,12 @@ from tripletlab.devices.simulated import SimulatedStage
 from tripletlab.errors import InputError, check_count, check_name, check_type
 from tripletlab.runner.sitting import Opener, record_session
 from tripletlab.stimuli.collection import Stimuli
+from tripletlab.storage.folders import participant_folder
 from tripletlab.storage.merging import merge, why_apart
+from tripletlab.storage.people import person_key
 from tripletlab.storage.recorder import make_header
 from tripletlab.storage.session import Session, open_session
+from tripletlab.tables.table import plain_text
 
 DEFAULT_OUT = "data"
 Folder = str | PathLike[str]
@@ -142,15 +145,17 @@ class Experiment:
     ) -> Session:
         _check_seed(seed)
         plan, participant = self.plan, check_name("participant's id", participant)
+        parent = participant_folder(Path(out).expanduser() / self.name, participant)
+        if plain_text(parent.name) != participant:
+            print(f"{participant} is taken to be {parent.name}, who has a folder already.")
         header = make_header(
             plan,
             experiment=self.name,
-            participant=participant,
+            participant=plain_text(parent.name),
             simulated=simulated,
             seed=self.seed if seed is None else seed,
             design=plan.describe() | {"display": typed(self.display, self.display.describe())},
         )
-        parent = Path(out).expanduser() / self.name / participant
         path, earlier = record_session(plan, open_stage, parent, header, not new_session)
         session = open_session(path)
         if analyze:
@@ -179,8 +184,15 @@ def _report(session: Session, earlier: list[Path]) -> None:
         from tripletlab.analysis.participant import analyze_recording
 
         recordings = [session.recording]
-        for other in (open_session(path).recording for path in earlier):
-            if reason := why_apart(session.recording, other):
+        for path in earlier:
+            try:
+                other = open_session(path).recording
+            except InputError as error:
+                print(f"{path} is left out of this report. {error}")
+                continue
+            if person_key(other.participant) != person_key(session.recording.participant):
+                print(f"{path} is left out of this report: it is {other.participant}'s.")
+            elif reason := why_apart(session.recording, other):
                 print(f"{other.sources[0]} is left out of this report: {reason}.")
             else:
                 recordings.append(other)

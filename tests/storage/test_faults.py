@@ -70,15 +70,6 @@ def test_a_journal_cut_off_or_damaged_anywhere_resumes(tmp_path):
         assert sorted(session.responses.triplets().tolist()) == expected
 
 
-def test_a_session_file_with_more_trials_than_its_journal_is_kept(tmp_path):
-    folder = interrupt(tmp_path, 8)
-    journal, before = folder / "answers.journal", (folder / "session.h5").read_bytes()
-    journal.write_bytes(journal.read_bytes()[:-3000])
-    assert len(tl.open_session(folder).trials) == 8
-    interrupt(tmp_path, 1)
-    assert (folder / "session.h5.1.bak").read_bytes() == before
-
-
 @settings(max_examples=150, deadline=None, derandomize=True)
 @given(st.lists(st.text(), min_size=1, max_size=5), st.binary(max_size=30), st.floats(0, 1))
 def test_junk_in_a_journal_costs_at_most_one_record(tmp_path_factory, texts, junk, where):

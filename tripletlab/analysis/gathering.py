@@ -12,12 +12,12 @@ from tqdm import tqdm
 
 from tripletlab.errors import InputError, TripletlabError
 from tripletlab.report.words import listed
-from tripletlab.storage.hdf5 import JOURNAL_FILE
 from tripletlab.storage.importing import Coding, TrialTable, read_trials, to_recording
 from tripletlab.storage.importing.naming import read_parameters
 from tripletlab.storage.importing.recordings import by_participant
 from tripletlab.storage.merging import merge
 from tripletlab.storage.recording import Recording
+from tripletlab.storage.saving import JOURNALS
 from tripletlab.storage.session import find_sessions, open_session
 from tripletlab.tables import TABLE_SUFFIXES
 
@@ -78,7 +78,7 @@ def gather(files: Sequence[Path], coding: Coding, condition: str | None, pool: b
     for path in tqdm(files, "Reading", delay=2, leave=False, disable=None):
         read: Recording | TrialTable
         try:
-            if path.suffix.lower() in (".h5", ".hdf5") or path.name == JOURNAL_FILE:
+            if path.suffix.lower() in (".h5", ".hdf5") or path.match(JOURNALS):
                 read = open_session(path).recording
                 unit = Unit(read.participant, _session_condition(read, path, condition))
                 sessions.setdefault(unit, []).append(read)
@@ -98,6 +98,7 @@ def gather(files: Sequence[Path], coding: Coding, condition: str | None, pool: b
             "trials. Analyse one or the other."
         )
     _check_alike(sessions, parts, condition)
+    several = len({unit.participant for unit in [*sessions, *parts]}) > 1
     if pool:
         sessions, parts = _pooled(sessions), _pooled(parts)
         if sessions and parts:
@@ -105,6 +106,8 @@ def gather(files: Sequence[Path], coding: Coding, condition: str | None, pool: b
     for unit in natsorted([*sessions, *parts], key=str):
         try:
             recording = _joined(unit, sessions.get(unit), parts.get(unit, []), coding, pool)
+            if pool and several:
+                recording = replace(recording, trials=recording.trials.assign(pooled=True))
             study.recordings[unit] = replace(recording, participant=str(unit))
         except InputError as error:
             study.problems.append(f"{unit}: {error}")
@@ -157,7 +160,7 @@ def _joined(
 ) -> Recording:
     if not sessions:
         return to_recording(unit.participant, tables, coding)
-    recording = merge([replace(s, streams={}) for s in sessions] if pool else sessions)
+    recording = merge([replace(s, streams={}) for s in sessions] if pool else sessions, pool)
     if coding.parameters is None:
         return recording
     parameters = read_parameters(coding.parameters, recording.labels).loc[list(recording.labels)]

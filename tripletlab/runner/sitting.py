@@ -1,10 +1,12 @@
 """Runs one session between its folder and its display, and saves it whatever happens."""
 
+import json
 import shutil
 from collections.abc import Callable
 from contextlib import AbstractContextManager, closing, suppress
 from pathlib import Path
 
+import pandas as pd
 from tqdm import tqdm
 
 from tripletlab.design.plan import Plan
@@ -13,11 +15,13 @@ from tripletlab.devices.display import Setup, Stage
 from tripletlab.errors import TripletlabError
 from tripletlab.runner.loop import Loop
 from tripletlab.runner.schedule import Schedule
-from tripletlab.storage import hdf5
-from tripletlab.storage.folders import choose_session, claim
+from tripletlab.storage.folders import choose_session, claim, earlier_sessions
 from tripletlab.storage.history import History
-from tripletlab.storage.journal import Record
+from tripletlab.storage.journal import Record, to_json
 from tripletlab.storage.recorder import Recorder
+from tripletlab.storage.saving import save
+from tripletlab.storage.session import open_distinct
+from tripletlab.storage.settings import observed_settings
 
 Opener = Callable[[Setup], AbstractContextManager[Stage]]
 
@@ -25,23 +29,24 @@ Opener = Callable[[Setup], AbstractContextManager[Stage]]
 def record_session(
     plan: Plan, open_stage: Opener, parent: Path, header: Record, resume: bool
 ) -> tuple[Path, list[Path]]:
-    """Returns the session's file, and the folders of the participant's earlier sessions."""
+    """Returns the session's file, and the files of the participant's earlier sessions."""
     with claim(parent):
-        folder, history, earlier = choose_session(parent, header, resume)
+        folder, past = choose_session(parent, header, resume)
+        history, earlier = past.history, earlier_sessions(folder, header)
         is_new = not folder.exists()
         if history.trials:
             print(f"Resuming {folder} after {len(history.trials)} trials.")
         try:
-            with closing(Recorder(folder, history, header, plan)) as recorder:
+            with closing(Recorder(folder, past, header, plan)) as recorder:
                 stopped = _present(plan, open_stage, recorder, earlier)
         except BaseException:
             if is_new and not history.events:
                 shutil.rmtree(folder, ignore_errors=True)  # the display never opened
             else:
                 with suppress(TripletlabError):  # the first error says more
-                    print(f"Saved {hdf5.build(folder)}. Run the same participant again to resume.")
+                    print(f"Saved {save(folder)}. Run the same participant again to resume.")
             raise
-        path = hdf5.build(folder)
+        path = save(folder)
         recorder.streams.check()
     print(f"Saved {path}.")
     if stopped is not None:
@@ -61,6 +66,7 @@ def _present(plan: Plan, open_stage: Opener, recorder: Recorder, earlier: list[P
             recorder.streams.record,
             header["seed"],
             recorder.start,
+            recorder.folder,
         )
         quiet = None if header["simulated"] else True
         with (
@@ -72,15 +78,15 @@ def _present(plan: Plan, open_stage: Opener, recorder: Recorder, earlier: list[P
             return Loop(plan, schedule, stage, recorder).run(bar.update)
 
 
-def _past_outcomes(plan: Plan, header: Record, folders: list[Path]) -> list[Outcome]:
-    """The main trials of earlier sessions with these stimuli and this question."""
+def _past_outcomes(plan: Plan, header: Record, files: list[Path]) -> list[Outcome]:
+    """The main trials of earlier sessions in which the observer saw and was asked the same."""
+    design = json.loads(to_json(header["design"]))
+    settings = observed_settings(design, pd.DataFrame(header["stimuli"]))
     outcomes = []
-    for folder in folders:
-        history = History.read(folder / hdf5.JOURNAL_FILE)
-        if (
-            history.header
-            and history.header["design"]["stimuli"] == header["design"]["stimuli"]
-            and hdf5.to_question(history.header["question"]) == plan.task.question
-        ):
+    for session in open_distinct(files, skip_damaged=True):  # the report names any such
+        recording = session.recording
+        if session.info["settings"] == settings and recording.labels == plan.stimuli.labels:
+            history = History()
+            history.complete(recording, session.events)
             outcomes += history.outcomes(plan.task.question, "main")
     return outcomes

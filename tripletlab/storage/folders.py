@@ -5,17 +5,47 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
 from tripletlab.errors import InputError, StorageError
-from tripletlab.storage.hdf5 import JOURNAL_FILE, SESSION_FILE
+from tripletlab.storage.contents import JSON_ATTRIBUTES, PLAIN_ATTRIBUTES
 from tripletlab.storage.history import History
 from tripletlab.storage.journal import Record, to_json
+from tripletlab.storage.people import person_key
+from tripletlab.storage.saving import JOURNAL_FILE, SESSION_FILE, gather
+from tripletlab.storage.session import find_sessions
+from tripletlab.tables.table import plain_text
 
 _LEAST_FREE_BYTES = 20_000_000
+
+
+@dataclass(frozen=True)
+class Past:
+    """What a session's folder holds already."""
+
+    info: Record = field(default_factory=dict)
+    """Its design, seed, start and so on; empty if no session began there."""
+    history: History = field(default_factory=History)
+    """It has a header only if the journal does."""
+    last_time: float = 0.0
+
+
+def read_past(folder: Path) -> Past:
+    """All of the session in this folder, whichever of its files still hold it."""
+    contents, _ = gather(folder)
+    if contents is None:
+        return Past()
+    recording, history = contents.recording, History.read(folder / JOURNAL_FILE)
+    history.complete(recording, contents.events)
+    times = [float(time) for stream in recording.streams.values() for time in stream.time[-1:]]
+    times += [event["time"] for event in history.events]
+    times += [trial["onset"] + (trial["rt"] or 0) for trial in history.trials]
+    info = {name: contents.info[name] for name in (*PLAIN_ATTRIBUTES, *JSON_ATTRIBUTES)}
+    return Past(info, history, max(times, default=0.0))
 
 
 @contextmanager
@@ -43,39 +73,63 @@ def claim(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def choose_session(parent: Path, header: Record, resume: bool) -> tuple[Path, History, list[Path]]:
-    """The folder to record in, what it holds already, and the participant's earlier sessions.
+def choose_session(parent: Path, header: Record, resume: bool) -> tuple[Path, Past]:
+    """The folder to record in, and what it holds already.
 
     Simulated sessions are numbered apart, so that they never continue or join real ones.
     """
-    prefix = "simulated" if header["simulated"] else "session"
+    prefix = _prefix(header)
     found = ((re.fullmatch(rf"{prefix}-(\d+)", path.name), path) for path in parent.iterdir())
-    folders = dict(sorted((int(match[1]), path) for match, path in found if match))
-    histories = {path: History.read(path / JOURNAL_FILE) for path in folders.values()}
-    for path, history in histories.items():
-        if history.header and history.header["participant"] != header["participant"]:
-            raise InputError(
-                f"{path} belongs to {history.header['participant']!r}, and this disk does not "
-                f"tell that from {header['participant']!r}. Use the same spelling or another id."
-            )
-    earlier = [p for p, h in histories.items() if h.trials or (p / SESSION_FILE).exists()]
+    folders = {int(match[1]): path for match, path in found if match}
     if folders and resume:
         last = folders[max(folders)]
-        history = histories[last]
-        if history.header is None and last not in earlier:  # it was killed as it began
-            return last, History(), earlier
-        if history.header and not history.finished:
-            changes = _changes(history.header, header)
+        past = read_past(last)
+        if not past.info and not (last / SESSION_FILE).exists():  # it was killed as it began
+            return last, past
+        if past.info and person_key(past.info["participant"]) != person_key(header["participant"]):
+            raise InputError(
+                f"{last} belongs to {past.info['participant']!r}, not to "
+                f"{header['participant']!r}. Move it to its own folder, or use another id."
+            )
+        if past.info and not past.history.finished:
+            changes = _changes(past.info, header)
             if not changes:
-                return last, history, [path for path in earlier if path != last]
-            if history.trials:
+                return last, past
+            if past.history.trials:
                 raise InputError(
-                    f"{last} is unfinished ({len(history.trials)} trials) and cannot be resumed, "
-                    f"because the design has changed: {'; '.join(changes)}. Undo the change to "
-                    "resume, or leave it as it is and begin another with new_session=True "
-                    "(--new-session)."
+                    f"{last} is unfinished ({len(past.history.trials)} trials) and cannot be "
+                    f"resumed, because the design has changed: {'; '.join(changes)}. Undo the "
+                    "change to resume, or leave it as it is and begin another with "
+                    "new_session=True (--new-session)."
                 )
-    return parent / f"{prefix}-{max(folders, default=0) + 1:02}", History(), earlier
+    return parent / f"{prefix}-{max(folders, default=0) + 1:02}", Past()
+
+
+def participant_folder(experiment: Path, participant: str) -> Path:
+    """The folder that this person has already, in any spelling, or else a new one."""
+    folders = _folders_of(experiment, participant)
+    exact = [folder for folder in folders if plain_text(folder.name) == participant]
+    return [*exact, *folders, experiment / participant][0]
+
+
+def earlier_sessions(folder: Path, header: Record) -> list[Path]:
+    """The files of the same person's other sessions, copied folders included."""
+    return [
+        path
+        for parent in _folders_of(folder.parent.parent, header["participant"])
+        for other in sorted(parent.glob(f"{_prefix(header)}-*"))
+        if other != folder
+        for path in find_sessions(other)
+    ]
+
+
+def _folders_of(experiment: Path, participant: str) -> list[Path]:
+    folders = sorted(path for path in experiment.glob("*") if path.is_dir())
+    return [folder for folder in folders if person_key(folder.name) == person_key(participant)]
+
+
+def _prefix(header: Record) -> str:
+    return "simulated" if header["simulated"] else "session"
 
 
 def _changes(stored: Record, header: Record) -> list[str]:

@@ -1,111 +1,93 @@
-"""Builds a session's HDF5 file from its journals, and reads its tables back.
+"""Writes and reads a session's HDF5 file. docs/files.md describes the layout."""
 
-docs/files.md describes the layout.
-"""
-
-import itertools
-import os
+import json
+from dataclasses import asdict
 from pathlib import Path
+from typing import BinaryIO
 
 import h5py
 import numpy as np
 import pandas as pd
 
-from tripletlab.errors import InputError, StorageError
-from tripletlab.scaling.questions import Question
+from tripletlab.storage.contents import (
+    JSON_ATTRIBUTES,
+    PLAIN_ATTRIBUTES,
+    Contents,
+    make_contents,
+    to_question,
+)
 from tripletlab.storage.cutting import cut
-from tripletlab.storage.history import FORMAT_VERSION, History
-from tripletlab.storage.journal import Record, sync, sync_folder, to_json
-from tripletlab.storage.stream_journal import read_streams
+from tripletlab.storage.history import FORMAT_VERSION, check_version
+from tripletlab.storage.journal import to_json
 from tripletlab.storage.streams import Stream, StreamInfo
 
-SESSION_FILE, JOURNAL_FILE, STREAMS_FILE = "session.h5", "answers.journal", "streams.journal"
-PLAIN_ATTRIBUTES = ("experiment", "participant", "seed", "started", "simulated")
-JSON_ATTRIBUTES = ("design", "question", "software")
+UNREADABLE = (OSError, KeyError, RuntimeError, UnicodeDecodeError, json.JSONDecodeError)
+"""What `read` raises for a file that is damaged or is no session."""
+
+_PLAIN = (*PLAIN_ATTRIBUTES, "finished", "damaged_records")
 
 
-def build(folder: Path) -> Path:
-    """Write the folder's session file under another name, check it, and put it in place."""
-    journal, path = folder / JOURNAL_FILE, folder / SESSION_FILE
-    size = journal.stat().st_size
-    history = History.read(journal)
-    if history.header is None:
-        raise InputError(f"{journal} holds no session: it was stopped before it began.")
-    partial = folder / f".building-{os.getpid()}"
-    try:
-        with partial.open("w+b") as raw:
-            with h5py.File(raw, "w") as file:
-                _write_session(file, history.header, history, folder)
-                file.attrs["journal_bytes"] = size
-            raw.flush()
-            sync(raw.fileno())
-        if _count_trials(partial) != len(history.trials):
-            raise OSError("the file did not read back as written")
-        if path.exists() and not _count_trials(path) <= len(history.trials):
-            # The journal has lost trials since that file was built, so that file is kept.
-            spares = (folder / f"{SESSION_FILE}.{number}.bak" for number in itertools.count(1))
-            path.rename(next(spare for spare in spares if not spare.exists()))
-        partial.replace(path)
-        sync_folder(folder)
-    except OSError as error:
-        partial.unlink(missing_ok=True)
-        raise StorageError(
-            f"Cannot write {path}: {error.strerror or error}. The answers are safe in {journal}. "
-            "Free some space, close programs that have the file open, or copy the folder to where "
-            f'you may write; then run: tripletlab analyze "{folder}"'
-        ) from error
-    return path
+def write(contents: Contents, target: BinaryIO, built_from: str = "") -> None:
+    """``built_from`` is a digest of the files that the contents were gathered from."""
+    recording, info = contents.recording, contents.info
+    with h5py.File(target, "w") as file:
+        file.attrs.update(
+            {name: info[name] for name in _PLAIN}
+            | {name: to_json(info[name]) for name in (*JSON_ATTRIBUTES, "display")},
+            question=to_json(asdict(recording.question)),
+            format_version=FORMAT_VERSION,
+            built_from=built_from,
+        )
+        labels = contents.stimuli["label"]
+        stimuli = _write_columns(file, "stimuli", contents.stimuli)
+        thumbnails = stimuli.create_dataset("thumbnail", (len(labels),), h5py.vlen_dtype(np.uint8))
+        for index, label in enumerate(labels):
+            if label in recording.thumbnails:
+                thumbnails[index] = np.frombuffer(recording.thumbnails[label], np.uint8)
+        _write_columns(stimuli, "parameters", recording.parameters)
+        _write_columns(file, "trials", recording.trials)
+        _write_columns(file, "intervals", recording.intervals)
+        _write_columns(file, "events", contents.events)
+        file.create_group("streams")
+        for name, stream in recording.streams.items():
+            group, about = file["streams"].create_group(name), stream.info
+            group.update(time=stream.time, valid=stream.valid, values=stream.values)
+            for part, numbers in cut(stream.time, recording.trials, recording.intervals).items():
+                group.create_dataset(part, data=numbers, dtype=np.int32, compression="gzip")
+            group.attrs.update(
+                columns=about.columns, units=about.units, frame=about.frame, nominal_rate=about.rate
+            )
 
 
-def is_current(folder: Path) -> bool:
-    """Whether the folder's session file holds all that its journal does."""
-    try:
-        with h5py.File(folder / SESSION_FILE, "r") as file:
-            return bool(file.attrs["journal_bytes"] >= (folder / JOURNAL_FILE).stat().st_size)
-    except (OSError, KeyError):
-        return False
+def read(path: Path, image: BinaryIO | None = None) -> Contents:
+    """The contents of the file at ``path``, or of an ``image`` in memory that stands for it."""
+    with h5py.File(image or path, "r") as file:
+        check_version(file.attrs["format_version"], path)
+        info = {name: np.asarray(file.attrs[name]).item() for name in _PLAIN}
+        info |= {name: json.loads(file.attrs[name]) for name in JSON_ATTRIBUTES}
+        stimuli = _read_columns(file["stimuli"])
+        pictures = zip(stimuli["label"], file["stimuli/thumbnail"][()], strict=True)
+        return make_contents(
+            info,
+            stimuli,
+            _read_columns(file["events"]),
+            question=to_question(json.loads(file.attrs["question"])),
+            trials=_read_columns(file["trials"]),
+            parameters=_read_columns(file["stimuli/parameters"]),
+            thumbnails={label: png.tobytes() for label, png in pictures if len(png)},
+            intervals=_read_columns(file["intervals"]),
+            streams={name: _read_stream(group) for name, group in file["streams"].items()},
+            sources=(f"{path.parent.name}/{path.name}",),
+        )
 
 
-def _count_trials(path: Path) -> float:
+def built_from(path: Path) -> str | None:
+    """The digest that `write` was given, if the file can be read and has one."""
     try:
         with h5py.File(path, "r") as file:
-            return len(read_columns(file["trials"]))
-    except (OSError, KeyError):
-        return np.nan
-
-
-def _write_session(file: h5py.File, header: Record, history: History, folder: Path) -> None:
-    streams, damaged = read_streams(folder / STREAMS_FILE)
-    openings = history.named("opened")
-    file.attrs.update(
-        {name: header[name] for name in PLAIN_ATTRIBUTES}
-        | {name: to_json(header[name]) for name in JSON_ATTRIBUTES},
-        format_version=FORMAT_VERSION,
-        finished=history.finished,
-        damaged_records=history.damaged + damaged,
-        display=openings[-1]["detail"] if openings else "{}",
-    )
-    labels = header["stimuli"]["label"]
-    stimuli = _write_columns(file, "stimuli", pd.DataFrame(header["stimuli"]))
-    thumbnails = stimuli.create_dataset("thumbnail", (len(labels),), h5py.vlen_dtype(np.uint8))
-    for index, label in enumerate(labels):
-        if label in history.thumbnails:
-            thumbnails[index] = np.frombuffer(history.thumbnails[label], np.uint8)
-    _write_columns(stimuli, "parameters", pd.DataFrame(header["parameters"]))
-    trials = history.trial_table(to_question(header["question"]), labels)
-    intervals = history.interval_table()
-    _write_columns(file, "trials", trials)
-    _write_columns(file, "intervals", intervals)
-    _write_columns(file, "events", history.event_table())
-    file.create_group("streams")
-    for name, stream in streams.items():
-        group, info = file["streams"].create_group(name), stream.info
-        group.update(time=stream.time, valid=stream.valid, values=stream.values)
-        for part, numbers in cut(stream.time, trials, intervals).items():
-            group.create_dataset(part, data=numbers, dtype=np.int32, compression="gzip")
-        group.attrs.update(
-            columns=info.columns, units=info.units, frame=info.frame, nominal_rate=info.rate
-        )
+            return file.attrs.get("built_from")
+    except UNREADABLE:
+        return None
 
 
 def _write_columns(parent: h5py.Group, name: str, table: pd.DataFrame) -> h5py.Group:
@@ -120,7 +102,7 @@ def _write_columns(parent: h5py.Group, name: str, table: pd.DataFrame) -> h5py.G
     return group
 
 
-def read_columns(group: h5py.Group) -> pd.DataFrame:
+def _read_columns(group: h5py.Group) -> pd.DataFrame:
     datasets = {column: group[_dataset_name(column)] for column in group.attrs["columns"]}
     return pd.DataFrame(
         {
@@ -135,7 +117,7 @@ def _dataset_name(column: str) -> str:
     return column.replace("%", "%25").replace("/", "%2F") if column.strip(".") else f"%{column}"
 
 
-def read_stream(group: h5py.Group) -> Stream:
+def _read_stream(group: h5py.Group) -> Stream:
     attrs = group.attrs
     info = StreamInfo(
         group.name.rpartition("/")[2],
@@ -145,8 +127,3 @@ def read_stream(group: h5py.Group) -> Stream:
         float(attrs["nominal_rate"]),
     )
     return Stream(info, group["time"][()], group["valid"][()], group["values"][()])
-
-
-def to_question(stored: Record) -> Question:
-    nested: Record = {name: tuple(map(tuple, stored[name])) for name in ("options", "pairs")}
-    return Question(**(stored | nested))

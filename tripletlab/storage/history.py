@@ -16,7 +16,7 @@ from tripletlab.design.trial import Outcome, Trial
 from tripletlab.errors import InputError
 from tripletlab.scaling.questions import Question
 from tripletlab.storage.journal import Record, read_journal
-from tripletlab.storage.recording import numbered
+from tripletlab.storage.recording import Recording, numbered
 
 FORMAT_VERSION = 1
 
@@ -50,17 +50,13 @@ class History:
         history = cls()
         for record in read_journal(path):
             history.add(record)
+        history.trials.sort(key=lambda trial: trial["onset"])
         if history.header:
             check_version(history.header["format_version"], path)
-        elif history.trials:
-            raise InputError(
-                f"The start of {path} is damaged, so its {len(history.trials)} trials cannot be "
-                "matched to stimuli. Restore the file from a backup, or move its folder aside."
-            )
         return history
 
     def add(self, record: Record | None) -> None:
-        if record is None:
+        if record is None or "type" not in record:
             self.damaged += 1
         elif record["type"] == "header":
             self.header = record
@@ -70,6 +66,13 @@ class History:
             self.trials.append(record)
         else:
             self.events.append(record)
+
+    def complete(self, recording: Recording, events: pd.DataFrame) -> None:
+        """Add what resuming needs of the trials and events that the journal has lost."""
+        known = {(t["onset"], tuple(t["stimuli"]), tuple(t["picked"])): t for t in self.trials}
+        records = [_trial_record(row, recording) for row in recording.trials.to_dict("records")]
+        self.trials = [known.get((r["onset"], r["stimuli"], r["picked"]), r) for r in records]
+        self.events = events.to_dict("records")
 
     def named(self, name: str) -> list[Record]:
         return [event for event in self.events if event["name"] == name]
@@ -145,6 +148,19 @@ def check_version(version: int, path: Path) -> None:
 def _outcome(record: Record, question: Question) -> Outcome:
     settings = {name: record[name] for name in ("kind", "correct", "reason", "levels")}
     return Outcome(Trial(tuple(record["stimuli"]), question, **settings), tuple(record["picked"]))
+
+
+def _trial_record(row: Record, recording: Recording) -> Record:
+    """A row of `History.trial_table` as a record. A wrong answer does not tell the right one."""
+    question = recording.question
+    picked = [row[name] for name in numbered("option", question.picks)] or [row["level"] - 1]
+    return row | {
+        "stimuli": tuple(row[name] for name in numbered("stimulus", question.size)),
+        "picked": tuple(picked) if row["answered"] else (),
+        "correct": {1: picked[0], 0: -1}.get(row["correct"]),
+        "levels": 0 if question.picks else recording.sessions[0]["design"]["task"]["levels"],
+        "rt": row["rt"] if row["answered"] else None,
+    }
 
 
 def _table(rows: list[Record], columns: dict[str, Any]) -> pd.DataFrame:

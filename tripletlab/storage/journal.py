@@ -45,13 +45,18 @@ class Journal:
 
 
 def read_journal(path: Path) -> Iterator[Record | None]:
-    """Each record in order, and None in the place of a damaged one."""
+    """Each record in order, and None in the place of a damaged one.
+
+    A line that comes again, as when two copies were joined into one file, counts once.
+    """
     if not path.exists():
         return
+    seen = set()
     with path.open("rb") as lines:
         for line in lines:
             checksum, _, body = line.rstrip(b"\r\n").partition(b" ")
-            if checksum or body:
+            if (checksum or body) and (checksum, hash(body)) not in seen:
+                seen.add((checksum, hash(body)))
                 yield json.loads(body) if body and checksum == _checksum(body) else None
 
 

@@ -7,34 +7,43 @@ import numpy as np
 import pandas as pd
 
 from tripletlab.errors import InputError
+from tripletlab.storage.contents import unite_recordings
 from tripletlab.storage.cutting import trial_ends
 from tripletlab.storage.recording import Recording, numbered
+from tripletlab.storage.settings import differences
 from tripletlab.storage.streams import Stream
 
 _TIMES = ("intended_onset", "onset", "answer_onset", "intended_offset", "offset", "end")
 _PAUSE = 60.0  # seconds put between sessions on the joint clock
 
 
-def why_apart(first: Recording, second: Recording) -> str | None:
-    """What keeps two sessions from being analysed together, if anything."""
+def why_apart(first: Recording, second: Recording, pool: bool = False) -> str | None:
+    """What keeps two sessions from being analysed together, if anything.
+
+    With ``pool``, they may differ in how the same stimuli were shown and asked about.
+    """
     a, b = first.sessions[0], second.sessions[0]
+    different = differences([a["settings"], b["settings"]])
     reasons = {
         "only one of them is simulated": a["simulated"] != b["simulated"],
         "they belong to different experiments": a["experiment"] != b["experiment"],
-        "their stimuli differ": a["design"]["stimuli"] != b["design"]["stimuli"],
+        "their stimuli differ": "stimuli" in different,
         "their tasks differ": first.question != second.question,
+        f"they differ in {', '.join(different)}": different and not pool,
     }
     return next((reason for reason, holds in reasons.items() if holds), None)
 
 
-def merge(recordings: Sequence[Recording]) -> Recording:
-    """The sessions in the order they began, on one clock. A session given twice counts once."""
-    by_length = sorted(recordings, key=lambda recording: len(recording.trials))
-    by_start = {(r.sessions[0]["started"], r.participant): r for r in by_length}
-    parts = [by_start[start] for start in sorted(by_start)]
-    first = parts[0]
+def merge(recordings: Sequence[Recording], pool: bool = False) -> Recording:
+    """The sessions in the order they began, on one clock. What copies share counts once."""
+    copies: dict[tuple[str, str], list[Recording]] = {}
+    for recording in recordings:
+        key = (recording.sessions[0]["started"], recording.participant)
+        copies.setdefault(key, []).append(recording)
+    parts = [unite_recordings(copies[key]) for key in sorted(copies)]
+    first, last = parts[0], parts[-1]
     for other in parts[1:]:
-        if reason := why_apart(first, other):
+        if reason := why_apart(first, other, pool):
             raise InputError(
                 f"{first.sources[0]} and {other.sources[0]} of {first.participant!r} cannot be "
                 f"analysed together: {reason}. Analyse them one at a time."
@@ -42,7 +51,7 @@ def merge(recordings: Sequence[Recording]) -> Recording:
     if len(parts) == 1:
         return first
     extra = tuple(dict.fromkeys(label for part in parts for label in part.extra_labels))
-    index_of = {label: index for index, label in enumerate(first.labels + extra)}
+    index_of = {label: index for index, label in enumerate(last.labels + extra)}
     shown = numbered("stimulus", first.question.size)
     trials, intervals, streams = [], [], []
     clock, rows = 0.0, 0
@@ -55,7 +64,7 @@ def merge(recordings: Sequence[Recording]) -> Recording:
         clock += np.nanmax(np.concatenate(times), initial=0) + _PAUSE
         rows += len(part.trials)
     return replace(
-        parts[-1],
+        last,
         trials=pd.concat(trials, ignore_index=True),
         extra_labels=extra,
         intervals=pd.concat(intervals, ignore_index=True),

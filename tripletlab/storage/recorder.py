@@ -13,10 +13,11 @@ from typing import Any
 
 from tripletlab.design.plan import Plan
 from tripletlab.design.trial import Outcome
-from tripletlab.storage.hdf5 import JOURNAL_FILE, STREAMS_FILE
-from tripletlab.storage.history import FORMAT_VERSION, History
+from tripletlab.storage.folders import Past
+from tripletlab.storage.history import FORMAT_VERSION
 from tripletlab.storage.journal import Journal, Record, sync_folder
-from tripletlab.storage.stream_journal import StreamWriter, read_streams
+from tripletlab.storage.saving import JOURNAL_FILE, STREAMS_FILE
+from tripletlab.storage.stream_journal import StreamWriter
 
 _PACKAGES = ("tripletlab", "numpy", "scipy", "numba", "h5py", "psychopy", "openvr", "pyopenxr")
 
@@ -46,19 +47,19 @@ def make_header(plan: Plan, **session: Any) -> Record:
 
 
 class Recorder:
-    """Appends to a new session, or to the one whose ``history`` is given."""
+    """Appends to a new session, or to one that has a ``past``."""
 
-    def __init__(self, folder: Path, history: History, header: Record, plan: Plan) -> None:
-        self.folder, self.history = folder, history
+    def __init__(self, folder: Path, past: Past, header: Record, plan: Plan) -> None:
+        self.folder, self.history = folder, past.history
         seed = secrets.randbits(32) if header["seed"] is None else header["seed"]
-        self.header = history.header or header | {"seed": seed}
-        self.start = self._clock_on_resuming() if history.header else 0.0
-        opening = [] if history.header else [self.header, *_thumbnails(plan), self.header]
+        self.header = header | (past.info or {"seed": seed})
+        self.start = self._clock_on_resuming(past) if past.info else 0.0
+        opening = [] if self.history.header else [self.header, *_thumbnails(plan), self.header]
         folder.mkdir(exist_ok=True)
         sync_folder(folder.parent)
         self._journal = Journal(folder / JOURNAL_FILE)
         self._journal.append(*opening)
-        self.streams = StreamWriter(folder / STREAMS_FILE)
+        self.streams = StreamWriter(folder / STREAMS_FILE, self.header["started"])
 
     def trial(self, outcome: Outcome, **measured: Any) -> None:
         """Returns when the answer is on disk."""
@@ -83,16 +84,12 @@ class Recorder:
         self.streams.close()
         self._journal.close()
 
-    def _clock_on_resuming(self) -> float:
+    def _clock_on_resuming(self, past: Past) -> float:
         """The clock has run on meanwhile, and never goes back."""
-        streams = read_streams(self.folder / STREAMS_FILE)[0].values()
-        times = [float(time) for stream in streams for time in stream.time[-1:]]
-        times += [event["time"] for event in self.history.events]
-        times += [trial["onset"] + (trial["rt"] or 0) for trial in self.history.trials]
         elapsed = datetime.now(UTC) - datetime.fromisoformat(self.header["started"])
-        return max(
-            max(times, default=0) + 1, 0 if self.header["simulated"] else elapsed.total_seconds()
-        )
+        start = max(past.last_time + 1, 0 if self.header["simulated"] else elapsed.total_seconds())
+        # Records are known by their times, so two computers must not resume at the same instant.
+        return start + secrets.SystemRandom().uniform(0, 1e-6)
 
 
 def _thumbnails(plan: Plan) -> list[Record]:

@@ -1,21 +1,21 @@
 """Opens recorded sessions."""
 
-import json
+import io
+from collections.abc import Iterable
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import h5py
-import numpy as np
 import pandas as pd
 
-from tripletlab.errors import InputError
+from tripletlab.errors import InputError, StorageError
 from tripletlab.scaling.responses import Responses
-from tripletlab.storage import hdf5
-from tripletlab.storage.history import check_version
+from tripletlab.storage import hdf5, saving
+from tripletlab.storage.contents import Contents, unite
 from tripletlab.storage.journal import read_journal
 from tripletlab.storage.recording import Recording
+from tripletlab.storage.saving import JOURNAL_FILE, JOURNALS, SESSION_FILE
 from tripletlab.storage.streams import Stream
 
 
@@ -59,57 +59,69 @@ class Session:
 
 
 def open_session(path: str | PathLike[str]) -> Session:
-    """Read a session from its HDF5 file or its folder.
+    """Read a session.
 
-    After a crash the journal beside the file is ahead of it, and the file is first rebuilt.
+    Where the journals beside its file hold more, as after a crash, the file first gains that.
+
+    Parameters
+    ----------
+    path
+        The session's HDF5 file, or its folder.
     """
-    path = Path(path)
-    if path.is_dir():
-        path /= hdf5.SESSION_FILE
-    elif path.name == hdf5.JOURNAL_FILE:
-        path = path.with_name(hdf5.SESSION_FILE)
-    has_journal = path.name == hdf5.SESSION_FILE and path.with_name(hdf5.JOURNAL_FILE).exists()
-    if has_journal and not hdf5.is_current(path.parent):
-        hdf5.build(path.parent)
-    if not path.exists():
-        raise InputError(f"There is no session at {path}. Give a session's .h5 file or its folder.")
-    try:
-        with h5py.File(path, "r") as file:
-            check_version(file.attrs["format_version"], path)
-            return Session(path, _read_recording(file, path), hdf5.read_columns(file["events"]))
-    except (OSError, KeyError) as error:
-        raise InputError(
-            f"{path} is not a tripletlab session file, or it is damaged ({error}). If its folder "
-            f"holds {hdf5.JOURNAL_FILE}, move the file aside and it will be built anew."
-        ) from error
+    file = _session_file(Path(path))
+    contents = _read(file)
+    return Session(file, contents.recording, contents.events)
+
+
+def open_distinct(paths: Iterable[Path], skip_damaged: bool = False) -> list[Session]:
+    """The sessions in the order they began. Copies of one become one, with all their records."""
+    copies: dict[tuple[str, str], dict[Path, Contents]] = {}
+    for file in map(_session_file, paths):
+        try:
+            contents = _read(file)
+        except InputError:
+            if skip_damaged:
+                continue
+            raise
+        key = (contents.info["started"], contents.info["participant"])
+        copies.setdefault(key, {})[file] = contents
+    united = {next(iter(each)): unite(list(each.values())) for _, each in sorted(copies.items())}
+    return [Session(file, each.recording, each.events) for file, each in united.items()]
 
 
 def find_sessions(folder: Path) -> list[Path]:
     """The session files under a folder, those that a crash left unbuilt included."""
     unbuilt = (
-        journal.with_name(hdf5.SESSION_FILE)
-        for journal in folder.rglob(hdf5.JOURNAL_FILE)
-        if any(record and record["type"] == "trial" for record in read_journal(journal))
+        journal.with_name(SESSION_FILE)
+        for journal in folder.rglob(JOURNALS)
+        if any(record and record.get("type") == "trial" for record in read_journal(journal))
     )
     return sorted({*folder.rglob("[!.]*.h5"), *unbuilt})
 
 
-def _read_recording(file: h5py.File, path: Path) -> Recording:
-    plain = (*hdf5.PLAIN_ATTRIBUTES, "finished", "damaged_records")
-    info = {name: np.asarray(file.attrs[name]).item() for name in plain}
-    info |= {name: json.loads(file.attrs[name]) for name in (*hdf5.JSON_ATTRIBUTES, "display")}
-    stimuli = hdf5.read_columns(file["stimuli"])
-    pictures = zip(stimuli["label"], file["stimuli/thumbnail"][()], strict=True)
-    return Recording(
-        participant=info["participant"],
-        question=hdf5.to_question(info.pop("question")),
-        trials=hdf5.read_columns(file["trials"]),
-        labels=tuple(stimuli["label"][stimuli["scaled"]]),
-        extra_labels=tuple(stimuli["label"][~stimuli["scaled"]]),
-        parameters=hdf5.read_columns(file["stimuli/parameters"]),
-        thumbnails={label: png.tobytes() for label, png in pictures if len(png)},
-        intervals=hdf5.read_columns(file["intervals"]),
-        streams={name: hdf5.read_stream(group) for name, group in file["streams"].items()},
-        sessions=(info,),
-        sources=(f"{path.parent.name}/{path.name}",),
-    )
+def _session_file(path: Path) -> Path:
+    if path.is_dir():
+        return path / SESSION_FILE
+    return path.with_name(SESSION_FILE) if path.match(JOURNALS) else path
+
+
+def _read(path: Path) -> Contents:
+    image = None
+    if path.name == SESSION_FILE and not saving.is_current(path.parent):
+        contents, is_saved = saving.gather(path.parent)
+        if contents and is_saved:
+            return contents
+        if contents:
+            try:
+                saving.save(path.parent)
+            except StorageError:  # a read-only folder or a full disk does not hinder reading
+                hdf5.write(contents, image := io.BytesIO())
+    if not (image or path.exists()):
+        raise InputError(f"There is no session at {path}. Give a session's .h5 file or its folder.")
+    try:
+        return hdf5.read(path, image)
+    except hdf5.UNREADABLE as error:
+        raise InputError(
+            f"{path} is not a tripletlab session file, or it is damaged ({error}). If its folder "
+            f"holds {JOURNAL_FILE}, move the file aside and it will be built anew."
+        ) from error

@@ -3,7 +3,7 @@
 import base64
 import threading
 from collections import defaultdict, deque
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +16,9 @@ _EVERY = 0.1  # seconds between writes
 
 
 class StreamWriter:
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, started: str) -> None:
+        """Each record says when its session ``started``, so that it can join no other."""
+        self._path, self._started = path, started
         self._journal: Journal | None = None
         self._waiting: deque[tuple[StreamInfo, np.ndarray]] = deque()
         self._error: OSError | None = None
@@ -56,20 +57,35 @@ class StreamWriter:
             self._journal = self._journal or Journal(self._path)
             self._journal.append(
                 *(
-                    {"stream": asdict(info), "rows": base64.b64encode(b"".join(parts)).decode()}
+                    {
+                        "session": self._started,
+                        "stream": asdict(info),
+                        "rows": base64.b64encode(b"".join(parts)).decode(),
+                    }
                     for info, parts in batches.items()
                 )
             )
 
 
-def read_streams(path: Path) -> tuple[dict[str, Stream], int]:
-    """The streams by name, in time order, and the number of damaged records."""
+@dataclass(frozen=True)
+class Samples:
+    streams: dict[str, Stream]
+    """By name, each in time order."""
+    damaged: int
+    """The number of records that could not be read."""
+    sessions: set[str]
+    """When the sessions started that the records name. Records need not name one."""
+
+
+def read_streams(path: Path) -> Samples:
     samples: dict[str, bytearray] = defaultdict(bytearray)
-    infos, damaged = {}, 0
+    infos, damaged, sessions = {}, 0, set()
     for record in read_journal(path):
-        if record is None:
+        if record is None or "stream" not in record:
             damaged += 1
             continue
+        if "session" in record:
+            sessions.add(record["session"])
         name = record["stream"]["name"]
         infos[name] = record["stream"]
         samples[name] += base64.b64decode(record["rows"])
@@ -80,4 +96,4 @@ def read_streams(path: Path) -> tuple[dict[str, Stream], int]:
         rows = rows[np.argsort(rows[:, 0], kind="stable")]
         info = StreamInfo(name, columns, units, stored["frame"], stored["rate"])
         streams[name] = Stream(info, rows[:, 0], rows[:, 1] > 0, rows[:, 2:])
-    return streams, damaged
+    return Samples(streams, damaged, sessions)

@@ -7,7 +7,7 @@ from pathlib import Path
 from tripletlab.errors import InputError, StorageError, check_choice
 from tripletlab.storage.export.bids import write_bids
 from tripletlab.storage.export.tidy import write_tidy
-from tripletlab.storage.session import find_sessions, open_session
+from tripletlab.storage.session import find_sessions, open_distinct
 
 Place = str | PathLike[str]
 
@@ -20,18 +20,17 @@ def export(sessions: Place | Iterable[Place], out: Place, format: str = "csv") -
     out = Path(out)
     if out.is_file() or (out.exists() and any(out.iterdir())):
         raise InputError(f"{out} is not empty, and nothing is overwritten. Choose a new folder.")
-    opened = sorted(map(open_session, paths), key=lambda s: (s.info["started"], len(s.trials)))
-    distinct = {(s.info["started"], s.info["participant"]): s for s in opened if len(s.trials)}
+    distinct = [session for session in open_distinct(paths) if len(session.trials)]
     if not distinct:
         raise InputError(f"There is no session with trials in {', '.join(map(str, places))}.")
-    if len({session.info["simulated"] for session in distinct.values()}) > 1:
+    if len({session.info["simulated"] for session in distinct}) > 1:
         raise InputError(
             "Some of these sessions are simulated and some real. Name only one kind, such as "
             "the folders data/NAME/*/session-*."
         )
     try:
         out.mkdir(parents=True, exist_ok=True)
-        (write_bids if format == "bids" else write_tidy)(list(distinct.values()), out)
+        (write_bids if format == "bids" else write_tidy)(distinct, out)
     except StorageError:
         raise
     except OSError as error:

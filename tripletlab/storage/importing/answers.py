@@ -30,7 +30,7 @@ def read_picks(
         for option, positions in enumerate(question.options)
         for place in (places[position] for position in positions)
     }
-    if all(name in by_column for name in names) and len(names) == question.picks:
+    if is_sorted_by_answer(names, places, question):
         picked = np.tile([by_column[name] for name in names], (len(table), 1))
     else:
         picked = _decode(table, names, by_column, shown, question, coding)
@@ -39,6 +39,12 @@ def read_picks(
             raise InputError("--less-similar is for tasks with two options. Leave it out.")
         picked = np.where(picked < 0, -1, 1 - picked)
     return picked
+
+
+def is_sorted_by_answer(names: list[str], places: list[list[str]], question: Question) -> bool:
+    """Whether the answer's columns are those of options, as ``near`` is in anchor,near,far."""
+    options = {places[position][0] for positions in question.options for position in positions}
+    return options.issuperset(names) and len(names) == question.picks
 
 
 def _decode(

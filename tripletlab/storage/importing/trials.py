@@ -11,7 +11,7 @@ import pandas as pd
 
 from tripletlab.errors import InputError
 from tripletlab.scaling.questions import Question
-from tripletlab.storage.importing.answers import read_picks, read_ratings
+from tripletlab.storage.importing.answers import is_sorted_by_answer, read_picks, read_ratings
 from tripletlab.storage.importing.coding import (
     PARTICIPANT_COLUMNS,
     Coding,
@@ -51,7 +51,9 @@ def read_trials(path: str | Path, coding: Coding, condition: str | None = None) 
     left_out = Counter(table.skipped)
     if coding.task == "matrix":
         trials = read_matrix(table, coding.identical)
-        trials = trials.assign(kind="main", answered=True, participant="", condition="")
+        trials = trials.assign(
+            kind="main", answered=True, matrix=True, participant="", condition=""
+        )
         return TrialTable(
             path, question_of("matrix"), trials, pd.DataFrame(), dict(left_out), coding.parameters
         )
@@ -81,6 +83,7 @@ def read_trials(path: str | Path, coding: Coding, condition: str | None = None) 
         picked = read_picks(table, names, places, shown, question, coding)
         trials[numbered("option", question.picks)] = picked
         trials["answered"] = picked[:, 0] >= 0
+        trials["sorted_by_answer"] = is_sorted_by_answer(names, places, question)
     else:
         trials["rating"] = read_ratings(table, names[0], coding)
         trials["answered"] = trials["rating"].notna()
