@@ -64,7 +64,9 @@ class Stage(ABC):
     """An open display. The loop calls `prepare` between trials, and `show` and `poll` per frame."""
 
     frame_rate: float
-    """Measured frames per second."""
+    """Refreshes per second. Durations and dropped frames are counted in them."""
+    needs_every_frame: bool = False
+    """Whether frames must go on between trials too. The loop then does slow work on a thread."""
 
     @abstractmethod
     def show(self, screen: Screen) -> float:
@@ -79,7 +81,11 @@ class Stage(ABC):
         """Each press since the last call, once."""
 
     def prepare(self, screens: Sequence[Screen]) -> None:  # noqa: B027
-        """Do the slow work for these screens now: decoding, uploading, laying out text."""
+        """Do or begin the slow work for these screens: decoding, uploading, laying out text."""
+
+    def prepared(self) -> bool:
+        """Whether that work is done. The loop shows blank frames until it is."""
+        return True
 
     def locate(self, screen: Screen) -> Sequence[tuple[float, float, float, float]]:
         """Each panel's centre and size (x, y, width, height) in the units of the screen's gaze."""

@@ -1,12 +1,17 @@
 """Shows screens frame by frame, and handles the keys that work at any time."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent import futures
+from contextlib import suppress
 from dataclasses import replace
 
 from tripletlab.design.keys import Keys
 from tripletlab.design.screen import Screen, Step
 from tripletlab.devices.display import Input, Interrupted, Stage, Stopped
+
+_SPARE = 0.2
+"""The share of a frame for which slow work is waited for, before frames go on beside it."""
 
 
 class Frames:
@@ -17,12 +22,47 @@ class Frames:
         """When the latest frame appeared."""
         self.dropped = 0
         """How many frames were missed just before it."""
+        self.screen = Screen()
+        """What it showed."""
         self._inputs: deque[Input] = deque()
+        self._ended: Stopped | None = None
 
     def show(self, screen: Screen) -> None:
-        previous, self.now = self.now, self.stage.show(screen)
+        if self._ended:
+            raise self._ended
+        try:
+            previous, self.now = self.now, self.stage.show(screen)
+        except Stopped as stop:
+            self._ended = stop
+            raise
+        self.screen = screen
         self.dropped = max(0, round((self.now - previous) * self.rate) - 1)
         self._inputs.extend(self.stage.poll())
+
+    def prepare(self, screens: Sequence[Screen]) -> None:
+        """Return when these screens can be shown without delay."""
+        self.stage.prepare(screens)
+        while not self.stage.prepared():
+            self.show(self._blank())
+
+    def during(self, work: Callable[[], object], screen: Screen | None = None) -> None:
+        """Do slow work to its end. A headset goes on showing ``screen``, or a blank, meanwhile.
+
+        Presses wait their turn, and if the display quits, the next `show` says so.
+        """
+        if not self.stage.needs_every_frame:
+            work()
+            return
+        with futures.ThreadPoolExecutor(1) as worker:
+            task = worker.submit(work)
+            futures.wait([task], _SPARE / self.rate)
+            while not task.done() and not self._ended:
+                with suppress(Interrupted, Stopped):
+                    self.show(screen or self._blank())
+        task.result()
+
+    def _blank(self) -> Screen:
+        return Screen(progress=self.screen.progress)
 
     def presses(self) -> Iterator[Input]:
         """The presses not yet dealt with, in order, so that an answer before Escape counts."""
@@ -59,7 +99,7 @@ class Frames:
 
     def wait(self, screen: Screen, seconds: float | None = None) -> None:
         """Show a screen until the observer goes on, as it asks, or for at most ``seconds``."""
-        self.stage.prepare([screen])
+        self.prepare([screen])
         onset = self.now
         for frame, _ in self.play(Step(screen, seconds)):
             self.show(screen)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 from tripletlab.design import wording
@@ -53,17 +54,17 @@ class Loop:
             if schedule.block > block:
                 self._note("break")
                 message = wording.BREAK.format(block=block, blocks=protocol.blocks)
-                self._patiently(self._frames.hold, Screen(message=message), protocol.rest)
+                self._hold(Screen(message=message), protocol.rest)
                 self._say(message)
                 block = schedule.block
             outcome, onset = self._patiently(self._ask, trial, block)
             try:
                 self._clear(onset)
             finally:
-                schedule.advance(outcome)
+                self._frames.during(partial(schedule.advance, outcome))
             on_trial()
             if not outcome.picked and schedule.upcoming:
-                self._flash(Screen(message=wording.TOO_SLOW))
+                self._hold(Screen(message=wording.TOO_SLOW))
 
     def _practise(self) -> None:
         passed = {event["detail"] for event in self._recorder.history.named("practice passed")}
@@ -91,9 +92,9 @@ class Loop:
         self._clear(onset)
         right = bool(outcome.right)
         if not outcome.picked:
-            self._flash(Screen(message=wording.TOO_SLOW))
+            self._hold(Screen(message=wording.TOO_SLOW))
         elif phase.feedback:
-            self._flash(Screen(message=wording.RIGHT if right else wording.WRONG, feedback=right))
+            self._hold(Screen(message=wording.RIGHT if right else wording.WRONG, feedback=right))
         return right
 
     def _ask(self, trial: Trial, block: int) -> tuple[Outcome, float]:
@@ -101,20 +102,22 @@ class Loop:
         plan, frames = self._plan, self._frames
         steps = plan.timeline(trial, self._progress)
         blank = Screen(progress=self._progress)
-        frames.stage.prepare([step.screen for step in steps])
+        frames.prepare([step.screen for step in steps])
         frames.hold(blank, plan.protocol.gap)
         if plan.protocol.fixation:
             frames.hold(replace(blank, fixation=True), plan.protocol.fixation)
         answer = Answer(plan.task, plan.keys)
         measured = Showing(frames, plan.protocol, answer).run(steps)
         outcome = Outcome(trial, tuple(answer.picked) if answer.complete else ())
-        self._recorder.trial(outcome, block=block, place=self._schedule.place, **measured)
+        measured |= {"block": block, "place": self._schedule.place}
+        # The trial stays in view until its answer is on disk.
+        frames.during(partial(self._recorder.trial, outcome, **measured), frames.screen)
         return outcome, measured["onset"]
 
     def _clear(self, onset: float) -> None:
         """Take the answered trial off the screen."""
         self._patiently(self._frames.show, Screen(progress=self._progress))
-        self._recorder.offset(self._frames.now, onset)
+        self._frames.during(partial(self._recorder.offset, self._frames.now, onset))
 
     @property
     def _progress(self) -> float:
@@ -139,9 +142,9 @@ class Loop:
     def _say(self, message: str) -> None:
         self._patiently(self._frames.wait, self._page(message))
 
-    def _flash(self, screen: Screen) -> None:
-        self._frames.stage.prepare([screen])
-        self._patiently(self._frames.hold, screen, FEEDBACK_SECONDS)
+    def _hold(self, screen: Screen, seconds: float = FEEDBACK_SECONDS) -> None:
+        self._frames.prepare([screen])
+        self._patiently(self._frames.hold, screen, seconds)
 
     def _note(self, name: str, detail: str = "") -> None:
-        self._recorder.event(self._frames.now, name, detail)
+        self._frames.during(partial(self._recorder.event, self._frames.now, name, detail))

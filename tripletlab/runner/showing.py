@@ -22,7 +22,7 @@ class Showing:
         self._due = self._frames.now + 1 / self._frames.rate
         while self._play(steps):
             self._replays += 1
-            self._frames.stage.prepare([step.screen for step in steps])  # rewinds videos
+            self._frames.prepare([step.screen for step in steps])  # rewinds videos
             self._due = self._frames.now + 1 / self._frames.rate
         answer = self._answer
         # Confirming is not deciding: the response time ends with the last pick.

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -120,7 +120,9 @@ class Headset(Display):
         from tripletlab.devices.headset.view import View
         from tripletlab.devices.headset.window import open_window
         from tripletlab.devices.painting import Painter
+        from tripletlab.devices.text import load_qt
 
+        load_qt()  # on this thread, before another one draws text
         painter = Painter(self.layout, setup.stimuli, self.background, font=self.font)
         painter.check(setup.screens)
         lenses = self.lens_tables(setup.stimuli)
@@ -130,16 +132,17 @@ class Headset(Display):
         with ExitStack() as stack:
             window = stack.enter_context(open_window(size, version, setup.now))
             runtime = stack.enter_context(connect(window, self.resolution, self.gaze == "openxr"))
-            view = View(Renderer(window.gl, runtime.size, self.spectacles, lenses), painter)
+            renderer = Renderer(window.gl, runtime.size, self.spectacles, lenses)
+            view = stack.enter_context(closing(View(renderer, painter)))
             gaze = runtime.gaze
             if isinstance(self.gaze, LslGaze):
                 gaze = stack.enter_context(self.gaze.open(setup.now))
             stage = HeadsetStage(setup, self.keys, window, runtime, view, gaze)
+            stack.enter_context(undisturbed())
             try:
                 stage.start()
             except Stopped as stop:
                 raise DeviceError(f"The session ended before it began ({stop}).") from stop
-            stack.enter_context(undisturbed())
             try:
                 yield stage
             finally:
@@ -169,4 +172,26 @@ class Headset(Display):
         if sys.platform == "linux":  # the runtimes share textures through GLX, even under Wayland
             os.environ.setdefault("PYGLFW_LIBRARY_VARIANT", "x11")
             os.environ.setdefault("PYOPENGL_PLATFORM", "glx")
-        return import_extra(f"tripletlab.devices.headset.{self.runtime}", "vr")
+        try:
+            return import_extra(f"tripletlab.devices.headset.{self.runtime}", "vr")
+        except DeviceError:
+            raise
+        except Exception as error:  # each package has its own way to fail on a missing library
+            raise DeviceError(
+                f"The libraries for Headset({self.runtime!r}) cannot be loaded "
+                f"({type(error).__name__}: {error}). {_import_remedy(self.runtime)}"
+            ) from error
+
+
+def _import_remedy(runtime: str) -> str:
+    again = 'in your copy of tripletlab run: pip install --force-reinstall ".[vr]"'
+    if sys.platform == "linux":
+        return f"On Debian or Ubuntu run: sudo apt install libgl1 libegl1 libopengl0. Or, {again}"
+    if sys.platform == "win32" and runtime == "openxr":
+        return (
+            "Some releases of pyopenxr need files that only Visual Studio installs. "
+            "Run: pip install pyopenxr==1.1.6301"
+        )
+    if sys.platform == "win32":
+        return f"Install Microsoft's Visual C++ Redistributable (x64). Or, {again}"
+    return f"To install them again, {again}"

@@ -2,6 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -17,6 +20,9 @@ from tripletlab.storage.streams import (
     headset_gaze_stream,
     scene_gaze_stream,
 )
+
+if TYPE_CHECKING:
+    from tripletlab.stimuli.lenses.rays import RayCaster
 
 NO_LENS = -1
 _BOTH = np.array([[LEFT], [RIGHT]])
@@ -40,6 +46,14 @@ class GazeSource(ABC):
         return None
 
 
+@cache
+def ray_caster(scene: str | Path) -> "RayCaster":
+    """The first call for a scene takes up to seconds."""
+    from tripletlab.stimuli.lenses.rays import RayCaster
+
+    return RayCaster(load_scene(scene))
+
+
 class Recorder:
     def __init__(
         self,
@@ -54,11 +68,6 @@ class Recorder:
         self._frame_rate, self._gaze_rate = frame_rate, gaze_rate
         self._times, self._shown = np.array([-np.inf]), np.array([NO_LENS])
         self._poses = np.full((1, 4, 4), np.nan)
-        if gaze_rate:
-            from tripletlab.stimuli.lenses.rays import RayCaster
-
-            scenes = {lens.scene for lens, _ in lenses.values()}
-            self._casters = {scene: RayCaster(load_scene(scene)) for scene in scenes}
 
     def add_frames(self, times: np.ndarray, poses: np.ndarray, shown: np.ndarray) -> None:
         """Head poses in the room (NaN if lost), and the lens in view or `NO_LENS`."""
@@ -97,6 +106,6 @@ class Recorder:
             if index != NO_LENS:
                 lens, table = self._lenses[index]
                 true = to_directions(self._spectacles.look(table, to_tangents(true), _BOTH)).sum(0)
-                meet = self._casters[lens.scene].cast
+                meet = ray_caster(lens.scene).cast
             points[rows] = meet(poses[rows, :3, 3], (poses[rows, :3, :3] @ true[..., None])[..., 0])
         return points

@@ -56,9 +56,9 @@ class Renderer:
         self._buffers: tuple[moderngl.Framebuffer, moderngl.Framebuffer] | None = None
         gl.blend_func = gl.ONE, gl.ONE_MINUS_SRC_ALPHA
 
-    def upload(self, image: Image.Image) -> moderngl.Texture:
-        """A texture for `draw_pictures`, top row first."""
-        texture = self.gl.texture(image.size, 4, image.convert("RGBA").convert("RGBa").tobytes())
+    def upload(self, size: tuple[int, int], pixels: bytes) -> moderngl.Texture:
+        """A texture for `draw_pictures`, from what `premultiplied` gave."""
+        texture = self.gl.texture(size, 4, pixels)
         texture.repeat_x = texture.repeat_y = False
         texture.build_mipmaps()
         return texture
@@ -165,6 +165,11 @@ class Renderer:
             texture.anisotropy = 8
         corners = self.gl.buffer(part.corners)
         return self.gl.vertex_array(self._scene, corners, "position", "colour", "uv"), texture
+
+
+def premultiplied(image: Image.Image) -> tuple[tuple[int, int], bytes]:
+    """An image's size and its pixels, top row first. Any thread may do this."""
+    return image.size, image.convert("RGBA").convert("RGBa").tobytes()
 
 
 def _columns(matrix: np.ndarray) -> bytes:

@@ -4,7 +4,9 @@ import math
 import statistics
 import warnings
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,7 +17,7 @@ from tripletlab.devices.display import Input, Interrupted, Setup, Stage, Stopped
 from tripletlab.devices.headset import board
 from tripletlab.devices.headset.controls import BUTTONS, HANDS, RECENTRE, TRIGGERS
 from tripletlab.devices.headset.poses import inverse, turned, yaw_of
-from tripletlab.devices.headset.recorder import NO_LENS, GazeSource, Recorder
+from tripletlab.devices.headset.recorder import NO_LENS, GazeSource, Recorder, ray_caster
 from tripletlab.devices.headset.runtime import UNTRACKED, Frame, Runtime
 from tripletlab.devices.headset.view import View
 from tripletlab.devices.headset.window import Window
@@ -35,6 +37,8 @@ _LOST = np.full((4, 4), np.nan)
 
 
 class HeadsetStage(Stage):
+    needs_every_frame = True
+
     def __init__(
         self,
         setup: Setup,
@@ -62,6 +66,7 @@ class HeadsetStage(Stage):
         """Wait for the headset, measure the frame rate under full load, and begin to record."""
         renderer = self._view.renderer
         scenes = {lens.scene: index for index, (lens, _) in renderer.lenses.items()}
+        self._warm_up(scenes)
         loads = [Screen((Panel(index, 0, 0),), opacity=0) for index in scenes.values()]
         self._drawn_rate = drawn = min(self._measure_rate(screen) for screen in loads or [Screen()])
         # Missed frames are counted against the display's own rate. Only a preview can outrun that.
@@ -95,6 +100,7 @@ class HeadsetStage(Stage):
             pictures = self._view.draw(screen, head, eyes, list(pointed.values()))
         self.runtime.submit(pictures)
         self._mirror(pictures)
+        self._view.upload_next()
         self._take_presses(frame, screen, pointed)
         if self._count % _BATCH == 0:
             self._deliver_frames()
@@ -110,8 +116,10 @@ class HeadsetStage(Stage):
         return inputs
 
     def prepare(self, screens: Sequence[Screen]) -> None:
-        for screen in screens:
-            self._view.prepare(screen)
+        self._view.prepare(screens)
+
+    def prepared(self) -> bool:
+        return self._view.prepared()
 
     def locate(self, screen: Screen) -> Sequence[tuple[float, float, float, float]]:
         return board.panel_places(self._view.painter.layout, screen, self._setup.stimuli)
@@ -135,6 +143,14 @@ class HeadsetStage(Stage):
     def finish(self) -> None:
         self._deliver_frames()
         self._deliver_gaze()
+
+    def _warm_up(self, scenes: Iterable[str | Path]) -> None:
+        """Do before the first frame what would hold up later ones, even from another thread."""
+        for scene in scenes if self.gaze else ():
+            ray_caster(scene)
+        self._view.prepare(replace(screen, panels=()) for screen in self._setup.screens)
+        while not self._view.prepared():
+            self._view.upload_next(wait=True)
 
     def _measure_rate(self, screen: Screen) -> float:
         times: list[float] = []

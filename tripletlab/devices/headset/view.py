@@ -1,7 +1,8 @@
 """What the observer sees of a `Screen`: a lens or the background, with the board in front."""
 
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
 import moderngl
@@ -11,7 +12,7 @@ from PIL import Image, ImageDraw
 from tripletlab.design.screen import Screen
 from tripletlab.devices.headset import board
 from tripletlab.devices.headset.poses import inverse, projection
-from tripletlab.devices.headset.renderer import Picture, Renderer
+from tripletlab.devices.headset.renderer import Picture, Renderer, premultiplied
 from tripletlab.devices.headset.runtime import Eye
 from tripletlab.devices.painting import ACCENT, Painter, Piece
 
@@ -20,24 +21,39 @@ _CURSOR = 28  # pixels of the board
 
 
 class View:
+    """Pictures are decoded on a thread of their own, so that frames can go on meanwhile."""
+
     def __init__(self, renderer: Renderer, painter: Painter) -> None:
         self.renderer, self.painter = renderer, painter
         self._textures: OrderedDict[tuple[object, ...], moderngl.Texture] = OrderedDict()
+        self._worker = ThreadPoolExecutor(1, "pictures")
+        self._ordered: dict[tuple[object, ...], Future[tuple[tuple[int, int], bytes]]] = {}
         self._screen: Screen | None = None
         self._pieces: list[tuple[moderngl.Texture, tuple[int, int, int, int], bool]] = []
         cursor = Image.new("RGBA", (64, 64))
         ImageDraw.Draw(cursor).ellipse((2, 2, 61, 61), ACCENT, "black", 8)
-        self._cursor = renderer.upload(cursor)
+        self._cursor = renderer.upload(*premultiplied(cursor))
 
-    def prepare(self, screen: Screen) -> None:
-        """Make this the current screen, with its pictures on the graphics card."""
-        self._screen = screen if screen.opacity == 1 else replace(screen, opacity=1.0)
-        if board.lens_in_view(screen, self.painter.stimuli) is not None:
-            screen = Screen(message=screen.message)  # other text would hide part of the stimulus
-        self._pieces = []
-        for piece in self.painter.pieces(screen):
-            texture = self._texture(piece)
-            self._pieces.append((texture, piece.placed(*texture.size), piece.stimulus is not None))
+    def prepare(self, screens: Iterable[Screen]) -> None:
+        """Begin to make the pictures of these screens."""
+        for screen in screens:
+            for piece in self._pieces_of(screen):
+                self._order(piece)
+
+    def prepared(self) -> bool:
+        return not self._ordered
+
+    def upload_next(self, wait: bool = False) -> None:
+        """Put the next picture on the graphics card, if it is made. One a frame is quick enough."""
+        recipe = next(iter(self._ordered), None)
+        if recipe and (wait or self._ordered[recipe].done()):
+            self._textures[recipe] = self.renderer.upload(*self._ordered.pop(recipe).result())
+            if len(self._textures) > _KEPT_TEXTURES:
+                self._textures.popitem(last=False)[1].release()
+                self._screen = None
+
+    def close(self) -> None:
+        self._worker.shutdown(cancel_futures=True)
 
     def draw(
         self,
@@ -48,7 +64,7 @@ class View:
     ) -> list[moderngl.Framebuffer]:
         """One picture for each eye. Poses are in the room, and cursors in the board's pixels."""
         if screen is not self._screen and replace(screen, opacity=1.0) != self._screen:
-            self.prepare(screen)
+            self._compose(screen)
         pictures: list[Picture] = [
             (texture, box, screen.opacity if fades else 1.0) for texture, box, fades in self._pieces
         ]
@@ -67,13 +83,36 @@ class View:
                 self.renderer.draw_pictures(target, transform, pictures)
         return targets
 
-    def _texture(self, piece: Piece) -> moderngl.Texture:
-        if piece.recipe not in self._textures:
-            art = piece.make()
-            if isinstance(art, np.ndarray):
-                art = Image.fromarray(self.painter.curve.levels(art))
-            self._textures[piece.recipe] = self.renderer.upload(art)
-            if len(self._textures) > _KEPT_TEXTURES:
-                self._textures.popitem(last=False)[1].release()
-        self._textures.move_to_end(piece.recipe)
-        return self._textures[piece.recipe]
+    def _compose(self, screen: Screen) -> None:
+        """Make this the current screen. It waits for every picture, except the marks of a pick."""
+        pieces = self._pieces_of(screen)
+        for piece in pieces:
+            self._order(piece)
+        marked = any(panel.badge for panel in screen.panels)
+        self._pieces = []
+        for piece in pieces:
+            fades = piece.stimulus is not None
+            while piece.recipe in self._ordered and (fades or not marked):
+                self.upload_next(wait=True)
+            if texture := self._textures.get(piece.recipe):
+                self._pieces.append((texture, piece.placed(*texture.size), fades))
+        self._screen = None
+        if len(self._pieces) == len(pieces):
+            self._screen = screen if screen.opacity == 1 else replace(screen, opacity=1.0)
+
+    def _pieces_of(self, screen: Screen) -> list[Piece]:
+        if board.lens_in_view(screen, self.painter.stimuli) is not None:
+            screen = Screen(message=screen.message)  # other text would hide part of the stimulus
+        return self.painter.pieces(screen)
+
+    def _order(self, piece: Piece) -> None:
+        if piece.recipe in self._textures:
+            self._textures.move_to_end(piece.recipe)
+        elif piece.recipe not in self._ordered:
+            self._ordered[piece.recipe] = self._worker.submit(self._make, piece)
+
+    def _make(self, piece: Piece) -> tuple[tuple[int, int], bytes]:
+        art = piece.make()
+        if isinstance(art, np.ndarray):
+            art = Image.fromarray(self.painter.curve.levels(art))
+        return premultiplied(art)
