@@ -264,7 +264,7 @@ def test_the_methods_paragraph_has_the_sessions_true_parameters(tmp_path):
     assert results["timing"]["trials"] == 90
 
     real = session.recording.sessions[0] | {"simulated": False, "finished": False}
-    real["display"] = {
+    display = {
         "frame_rate": 119.9,
         "calibrated": False,
         "profile": None,
@@ -272,6 +272,7 @@ def test_the_methods_paragraph_has_the_sessions_true_parameters(tmp_path):
         "stimulus_pixels": 300,
         "linearisation": None,
     }
+    real["openings"] = [{"display": display, "trials": 90}]
     trials = session.recording.trials.drop(columns="simulated", errors="ignore")
     recording = replace(session.recording, sessions=(real,), trials=trials)
     results, _, page = analysed(recording, tmp_path / "real")

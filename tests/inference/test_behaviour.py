@@ -85,10 +85,10 @@ def test_a_design_that_keeps_stimuli_to_one_side_shows_no_bias():
     assert not sides["balanced"] and not sides["biased"]
 
 
-def test_one_option_throughout_is_a_bias_in_a_session_but_not_in_a_sorted_table():
-    table = triplets(both_ways(0) * 20)
-    assert summarize_behaviour(table)["side_bias"] is None
-    assert summarize_behaviour(replace(table, sessions=({},)))["side_bias"]["biased"]
+def test_one_option_throughout_is_a_bias_but_not_in_a_table_sorted_by_answer():
+    rows = both_ways(0) * 20
+    assert summarize_behaviour(triplets(rows, sorted_by_answer=True))["side_bias"] is None
+    assert summarize_behaviour(triplets(rows))["side_bias"]["biased"]
 
 
 def test_response_times():

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,8 +12,15 @@ COLUMNS = ["trial", "interval", "stimulus", "intended_onset", "onset", "intended
 
 def timing_of(rows, dropped):
     intervals = pd.DataFrame(rows, columns=COLUMNS).assign(replay=0, dropped_frames=dropped)
-    sessions = ({"display": {"frame_rate": 100.0}},)
-    return summarize_timing(observed(4, 1, 2, intervals=intervals, sessions=sessions))
+    by_trial = intervals.drop_duplicates(["trial", "interval"]).groupby("trial")
+    recording = observed(4, 1, by_trial.ngroups, intervals=intervals)
+    trials = recording.trials.assign(
+        onset=by_trial["onset"].min(),
+        end=by_trial["offset"].max() + 1,
+        dropped_frames=by_trial["dropped_frames"].sum(),
+    )
+    sessions = ({"openings": [{"display": {"frame_rate": 100.0}, "trials": len(trials)}]},)
+    return summarize_timing(replace(recording, trials=trials, sessions=sessions))
 
 
 def test_a_table_has_no_timing():

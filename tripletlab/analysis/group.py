@@ -62,9 +62,17 @@ def anchor_indices(anchors: Sequence[str], labels: Sequence[str]) -> Anchors | N
 
 
 def compute_group(
-    results: Mapping[Unit, Results], options: GroupOptions, covariates: pd.DataFrame, seed: int
+    results: Mapping[Unit, Results],
+    options: GroupOptions,
+    covariates: pd.DataFrame,
+    seed: int,
+    average_conditions: bool = False,
 ) -> Results:
-    """Compare the participants' results. Without scales to align, ``scale`` is None."""
+    """Compare the participants' results. Without scales to align, ``scale`` is None.
+
+    The mean, the models and the groups are those of the first condition alone, unless
+    ``average_conditions`` says that the conditions measure one thing.
+    """
     excluded = split(options.exclude)
     why_not = {unit: "no scale" for unit, found in results.items() if not found["scale"]}
     why_not |= {unit: "excluded on request" for unit in results if unit.participant in excluded}
@@ -80,7 +88,11 @@ def compute_group(
     )
     group: Results = dict.fromkeys(["scale", "models", "effects", "groups"]) | {"conditions": []}
     if len(shared) >= _FEWEST_STIMULI:
-        group |= _scales(used, shared, measures, options, covariates, seed)
+        conditions = sorted({unit.condition for unit in used})
+        group["mean_conditions"] = conditions if average_conditions else conditions[:1]
+        group |= _scales(
+            used, group["mean_conditions"], shared, measures, options, covariates, seed
+        )
         group["unshared_stimuli"] = len(counts) - len(shared)
     elif used:
         why_not |= dict.fromkeys(used, "other stimuli")
@@ -88,7 +100,7 @@ def compute_group(
         {"id": str(unit), "participant": unit.participant, "condition": unit.condition}
         | {key: results[unit][key] for key in ("n_trials", "dimension", "dimension_at_least")}
         | measures.loc[unit].to_dict()
-        | {"flags": _own_flags(results[unit]) + flags, "not_in_mean": why_not.get(unit)}
+        | {"flags": results[unit]["doubts"] + flags, "not_in_mean": why_not.get(unit)}
         for unit, flags in zip(results, flag_outliers(measures), strict=True)
     ]
     return plain(group)
@@ -105,13 +117,9 @@ def _measures(found: Results) -> dict[str, float | None]:
     }
 
 
-def _own_flags(found: Results) -> list[str]:
-    words = {"guessing": "seems to guess", "reversed_keys": "answers seem reversed"}
-    return [text for key, text in words.items() if found["behaviour"][key]]
-
-
 def _scales(
     used: Mapping[Unit, Results],
+    mean_conditions: list[str],
     shared: set[str],
     measures: pd.DataFrame,
     options: GroupOptions,
@@ -123,19 +131,24 @@ def _scales(
     labels = [label for label in first["labels"] if label in shared]
     parameters = pd.DataFrame(first["parameters"], index=first["labels"]).loc[labels]
     scales = [_rows(found, "values", labels) for found in used.values()]
-    dimension = median_low(scale.shape[1] for scale in scales)
+    in_mean = np.array([unit.condition in mean_conditions for unit in used])
+    units = [unit for unit in used if unit.condition in mean_conditions]
+    dimension = median_low(used[unit]["dimension"] for unit in units)
     anchors = anchor_indices(options.anchors, labels)
-    aligned = align_scales(scales, dimension, parameters, anchors)
+    aligned = align_scales(scales, dimension, parameters, anchors, in_mean)
 
-    whose = [unit.participant for unit in used]
+    whose = [unit.participant for unit in units]
     people = list(dict.fromkeys(whose))
-    by_person = np.array([aligned[np.equal(whose, who)].mean(axis=0) for who in people])
+    by_person = np.array([aligned[in_mean][np.equal(whose, who)].mean(axis=0) for who in people])
     if len(people) > 1:
-        others = means_of_the_others(by_person)
+        others = dict(zip(people, means_of_the_others(by_person), strict=True))
         for unit, scale in zip(used, scales, strict=True):
-            measures.loc[unit, "agreement"] = agreement(
-                scale, others[people.index(unit.participant)]
-            )
+            if unit.condition in mean_conditions:
+                measures.loc[unit, "agreement"] = agreement(scale, others[unit.participant])
+    jointly = aligned
+    if not in_mean.all():  # a frame that favoured one condition would make the others differ
+        joint_dimension = median_low(scale.shape[1] for scale in scales)
+        jointly = align_scales(scales, joint_dimension, parameters, anchors)
     group: Results = {
         "dimension": dimension,
         "n_observers": len(people),
@@ -143,21 +156,24 @@ def _scales(
         "parameters": {name: list(values) for name, values in parameters.items()},
         "scale": {"labels": labels, **plain(mean_scale(by_person, anchors))},
         "aligned": dict(zip(map(str, used), aligned, strict=True)),
-        "conditions": _conditions(used, labels, aligned, seed),
+        "in_mean": list(map(str, units)),
+        "conditions": _conditions(used, labels, jointly, seed),
     }
 
     tracking: dict[str, list] = {who: [] for who in people}
-    for unit, found in used.items():
-        tracking[unit.participant].append(found["tracking"])
+    for unit in units:
+        tracking[unit.participant].append(used[unit]["tracking"])
     tracked = tracked_covariates(tracking)
+    head_is_tracked = "head" in tracked and "head" not in covariates
     covariates = covariates.loc[people].combine_first(tracked).loc[people]
     usable = [name for name in tracked if tracked[name].nunique() > 1]
     in_model = [covariate(covariates, name) for name in split(options.model) or usable]
     by_head = "head" in usable and covariates["head"].value_counts().min() > 1
     if rule := options.groups or ("head" if by_head else None):
         groups = split_groups(covariates, rule)
-        own = measures.loc[list(used), _COMPARED].groupby(np.array(whose), sort=False).mean()
-        group["groups"] = _groups(groups, own, by_person, seed) | {"rule": rule}
+        own = measures.loc[units, _COMPARED].groupby(np.array(whose), sort=False).mean()
+        how = {"rule": rule, "by_head_speed": rule == "head" and head_is_tracked}
+        group["groups"] = _groups(groups, own, by_person, seed) | how
         in_model.insert(0, groups)
     numeric = numeric_parameters(parameters)
     if len(people) >= _FEWEST_FOR_MODELS and numeric.shape[1]:

@@ -7,22 +7,27 @@ from statistics import median
 from tripletlab.inference.groups import ALPHA
 from tripletlab.inference.groups.comparisons import SHUFFLES
 from tripletlab.inference.groups.models import TREES
+from tripletlab.inference.tracking import DYNAMIC_SPEED
 from tripletlab.report.group import MEASURES
 from tripletlab.report.references import cite
 from tripletlab.report.sections import Results
-from tripletlab.report.words import counted, listed, p_text
+from tripletlab.report.words import counted, dimensions_text, listed, p_text, quoted, within
+
+_MOST_NAMED = 20
 
 
 def describe_group(group: Results, results: Sequence[Results]) -> Results:
+    """The sentences and marks. ``results`` are those of ``group["observers"]``, in order."""
     return {
-        "finding": list(_finding(group)),
+        "finding": list(_finding(group, results)),
         "warnings": list(_warnings(group, results)),
         "methods": " ".join(_methods(group, results)),
         "simulated": any(found["simulated"] for found in results),
+        "uncalibrated": any(found["calibrated"] is False for found in results),
     }
 
 
-def _finding(group: Results) -> Iterator[str]:
+def _finding(group: Results, results: Sequence[Results]) -> Iterator[str]:
     observers = group["observers"]
     if not group["scale"]:
         yield "There is no mean scale."
@@ -30,20 +35,8 @@ def _finding(group: Results) -> Iterator[str]:
             yield "The observers have fewer than three stimuli in common."
         return
     used = [observer for observer in observers if not observer["not_in_mean"]]
-    noun = "scale" if group["conditions"] else "observer"
-    dimensions = Counter(observer["dimension"] for observer in used)
-    if len(dimensions) == 1:
-        few = {1: f"The {noun} has", 2: f"Both {noun}s have"}
-        who = few.get(len(used), f"All {len(used)} {noun}s have")
-        yield f"{who} {counted(group['dimension'], 'dimension')}."
-    else:
-        shares = [f"{d}-D for {dimensions[d]}" for d in sorted(dimensions)]
-        yield f"The {len(used)} {noun}s differ in dimension: {listed(shares)}."
-        yield f"The mean scale has {counted(group['dimension'], 'dimension')}, the median."
-        if min(dimensions) < group["dimension"]:
-            yield "A scale with fewer lies flat in it, which shortens the later dimensions."
-        if max(dimensions) > group["dimension"]:
-            yield "Further dimensions are only in the observers' own reports."
+    yield from _dimensions(group, results)
+    yield from _mean(group, results)
     if agreements := [o["agreement"] for o in used if o["agreement"] is not None]:
         yield (
             f"A scale's correlation with the mean of the other observers is typically "
@@ -73,6 +66,71 @@ def _finding(group: Results) -> Iterator[str]:
             yield f"“{first}” and “{second}” have too few observers for a test over all stimuli."
 
 
+def _dimensions(group: Results, results: Sequence[Results]) -> Iterator[str]:
+    """A headline that claims no more than the observers' own reports do, by condition."""
+    pairs = list(zip(group["observers"], results, strict=True))
+    used = [
+        (observer["condition"], found) for observer, found in pairs if not observer["not_in_mean"]
+    ]
+    if all(found["dimension_from"] == "choice" for _, found in used):
+        yield f"Each scale was fitted in {counted(group['dimension'], 'dimension')}, as requested."
+        return
+    totals = Counter(observer["condition"] for observer in group["observers"])
+    if len(totals) > 1:
+        yield f"There are {len(totals)} conditions."
+    for condition in sorted(dict(used)):
+        own = [found for name, found in used if name == condition]
+        headline, *rest = _count_dimensions(own, totals[condition])
+        yield within(f"In “{condition}”", headline) if len(totals) > 1 else headline
+        yield from rest
+
+
+def _count_dimensions(used: Sequence[Results], total: int) -> Iterator[str]:
+    telling = [found for found in used if _tells_dimension(found)]
+    if not telling:
+        yield "The answers are too few or too unreliable to tell the number of dimensions."
+        return
+    counts = Counter((found["dimension"], found["dimension_at_least"]) for found in telling)
+    if len(counts) > 1:
+        shares = [f"{dimensions_text(*kind)} for {counts[kind]}" for kind in sorted(counts)]
+        yield f"Of {total} observers, the test finds {listed(shares)}."
+    elif len(telling) == total:
+        few = {1: "The observer has", 2: "Both observers have"}
+        yield f"{few.get(total, f'All {total} observers have')} {dimensions_text(*min(counts))}."
+    else:
+        verb = "has" if len(telling) == 1 else "have"
+        yield f"{len(telling)} of the {total} observers {verb} {dimensions_text(*min(counts))}."
+    if unclear := len(used) - len(telling):
+        yield f"For {unclear} more, the answers are too few or too unreliable to tell."
+    if noisy := [found["participant"] for found in telling if found["quality"]["too_noisy"]]:
+        yield f"The answers of {listed(noisy)} are noisy enough to hide a weaker dimension."
+
+
+def _mean(group: Results, results: Sequence[Results]) -> Iterator[str]:
+    yield from _conditions_in_mean(group)
+    pairs = zip(group["observers"], results, strict=True)
+    used = [found for observer, found in pairs if observer["id"] in group["in_mean"]]
+    fitted, dimension = [found["dimension"] for found in used], group["dimension"]
+    if min(fitted) < max(fitted) or not any(map(_tells_dimension, used)):
+        yield f"The mean scale has {counted(dimension, 'dimension')}, the median of those fitted."
+    if min(fitted) < dimension:
+        yield "A scale with fewer lies flat in it, which shortens the later dimensions."
+    if max(fitted) > dimension:
+        yield "Further dimensions are only in the observers' own reports."
+
+
+def _conditions_in_mean(group: Results) -> Iterator[str]:
+    if len(names := group["mean_conditions"]) > 1:
+        yield f"The mean scale is averaged over the conditions {quoted(names)}."
+    elif group["conditions"]:
+        yield f"The mean scale, and any models and groups, are those of {quoted(names)} alone."
+
+
+def _tells_dimension(found: Results) -> bool:
+    too_few = found["dimension"] == 1 and found["trials_for_dimension"]
+    return not (too_few or found["behaviour"]["guessing"] or found["behaviour"]["reversed_keys"])
+
+
 def _warnings(group: Results, results: Sequence[Results]) -> Iterator[str]:
     observers = group["observers"]
     if problems := group["problems"]:
@@ -81,16 +139,21 @@ def _warnings(group: Results, results: Sequence[Results]) -> Iterator[str]:
             yield f"{len(problems) - 5:,} more problems are listed under Files."
     for reason in dict.fromkeys(filter(None, (o["not_in_mean"] for o in observers))):
         ids = [o["id"] for o in observers if o["not_in_mean"] == reason]
-        yield f"Not in the mean scale ({reason}): {listed(ids)}."
+        yield f"Not in the mean scale ({reason}): {listed(ids, _MOST_NAMED)}."
         if reason == "no scale" and 2 * len(ids) > len(observers):
             yield (
                 "Most observers have no scale, and their own reports say why. If many people gave "
                 "a few answers each, --pool fits one scale to them all."
             )
-    flagged = [o for o in observers if o["flags"] and not o["not_in_mean"]]
+    flagged: dict[str, list[str]] = {}
+    for observer in observers:
+        if not observer["not_in_mean"]:
+            for flag in observer["flags"]:
+                flagged.setdefault(flag, []).append(observer["id"])
+    for flag, ids in flagged.items():
+        yield f"{flag[0].upper()}{flag[1:]}: {listed(ids, _MOST_NAMED)}."
     if flagged:
-        named = listed([f"{o['id']} ({', '.join(o['flags'])})" for o in flagged])
-        yield f"Flagged, and kept in the mean scale: {named}. --exclude leaves a participant out."
+        yield "A flag leaves nobody out. --exclude does."
     digests = {s["design"]["stimuli"]["digest"] for found in results for s in found["sessions"]}
     if len(digests) > 1 and not group["conditions"]:
         yield "The stimuli were not the same in all sessions. They are matched by their labels."
@@ -104,19 +167,31 @@ def _warnings(group: Results, results: Sequence[Results]) -> Iterator[str]:
 def _methods(group: Results, results: Sequence[Results]) -> Iterator[str]:
     if not group["scale"]:
         return
-    trials = [o["n_trials"] for o in group["observers"] if not o["not_in_mean"]]
-    span = f"{min(trials):,}" + f" to {max(trials):,}" * (max(trials) > min(trials))
-    tasks = listed(list(dict.fromkeys(found["task"] for found in results)))
+    used = [f for o, f in zip(group["observers"], results, strict=True) if not o["not_in_mean"]]
+    fewest, most = (end(found["n_trials"] for found in used) for end in (min, max))
+    span = f"{fewest:,} to {most:,}" if most > fewest else f"{most:,}"
+    data = ["matrix entries" if f["source"] == "matrix" else f"{f['task']} trials" for f in used]
+    conditions = " in each condition that they did" if group["conditions"] else ""
+    people = {o["participant"] for o in group["observers"] if not o["not_in_mean"]}
+    who = f"each of {len(people):,} observers" if len(people) > 1 else "one observer"
     yield (
-        f"We estimated a scale for each of {counted(group['n_observers'], 'observer')}"
-        f"{' and each condition' * bool(group['conditions'])}, from {span} {tasks} trials. "
-        f"The scales of {len(group['scale']['labels']):,} stimuli were aligned in "
-        f"{counted(group['dimension'], 'dimension')} by generalised Procrustes analysis "
-        f"{cite('gower')} and averaged, following an earlier study {cite('sauer')}."
+        f"We estimated a scale for {who}"
+        f"{conditions}, from {span} {listed(list(dict.fromkeys(data)))}."
     )
+    if reasons := Counter(filter(None, (o["not_in_mean"] for o in group["observers"]))):
+        left_out = counted(reasons.total(), "further data set")
+        yield f"We left out {left_out} ({', '.join(f'{why}: {n}' for why, n in reasons.items())})."
+    yield from _conditions_in_mean(group)
+    if len(group["in_mean"]) > 1:
+        yield (
+            f"The scales of {len(group['scale']['labels']):,} stimuli were aligned in "
+            f"{counted(group['dimension'], 'dimension')} by generalised Procrustes analysis "
+            f"{cite('gower')} and averaged, following an earlier study {cite('sauer')}."
+        )
     if anchors := group["anchors"]:
         yield f"The mean scale has “{anchors[0]}” at the origin and “{anchors[1]}” at distance 1."
-    yield "Its standard errors come from the jackknife over observers."
+    if group["n_observers"] > 1:
+        yield "The mean's standard errors come from the jackknife over observers."
     if models := group["models"]:
         yield (
             f"We predicted each observer's scale from {listed(models['parameters'])} with "
@@ -124,7 +199,16 @@ def _methods(group: Results, results: Sequence[Results]) -> Iterator[str]:
             "The slopes of a linear model with centred variables were fitted for each observer "
             f"and tested between observers, with Holm's correction {cite('holm')}."
         )
-    if group["groups"]:
+        if group["dimension"] > 1:
+            yield "Each slope was tested by its length over all dimensions."
+        if group["effects"]["angles"]:
+            yield "Angles between slopes were tested against 90°, with jackknife errors."
+    if groups := group["groups"]:
+        if groups["by_head_speed"]:
+            yield (
+                "Observers counted as dynamic if, while stimuli were on, their mean head speed "
+                f"about any axis was above {DYNAMIC_SPEED:g}°/s, and otherwise as static."
+            )
         yield "The groups' quality measures were compared by two-sided Mann-Whitney tests."
     compared = filter(None, [group["groups"], *group["conditions"]])
     if any((pair["difference"] or {}).get("p_value") for pair in compared):

@@ -1,19 +1,29 @@
 """Everything that one participant's report shows, as plain JSON values."""
 
+import math
 import warnings
 from collections import Counter
 
-from tripletlab.analysis.finding import state_finding, state_warnings
+import numpy as np
+
+from tripletlab.analysis.doubts import find_doubts
+from tripletlab.analysis.finding import state_finding
 from tripletlab.analysis.methods import state_methods
 from tripletlab.analysis.options import Options
 from tripletlab.errors import InputError
 from tripletlab.inference.attention import chance_limit, reversal, seems_to_guess, undecided
-from tripletlab.inference.behaviour import summarize_behaviour
+from tripletlab.inference.behaviour import (
+    in_order,
+    keeps_to_one_answer,
+    source_of,
+    summarize_behaviour,
+    usual_answer,
+)
 from tripletlab.inference.interpolation import interpolate_scale
 from tripletlab.inference.plain import plain
 from tripletlab.inference.quality import assess
 from tripletlab.inference.stability import Stability, estimate_stability
-from tripletlab.inference.timing import summarize_timing
+from tripletlab.inference.timing import openings, summarize_timing
 from tripletlab.inference.tracking import summarize_tracking
 from tripletlab.inference.violations import metric_violations
 from tripletlab.report.sections import Results
@@ -24,9 +34,11 @@ from tripletlab.storage.recording import Recording
 
 _FROM_A_FIT = (
     "problem",
+    "one_answer",
     "dimension",
     "dimension_at_least",
     "dimension_from",
+    "trials_for_dimension",
     "test_accuracy",
     "train_accuracy",
     "train_test_gap",
@@ -50,16 +62,18 @@ def compute_results(recording: Recording, options: Options | None = None) -> Res
             "Estimators and the accuracy test need comparisons. Leave them out for ratings."
         )
     results = {"participant": recording.participant, **dict.fromkeys(_FROM_A_FIT)}
-    results |= _fit(responses, options)
+    results |= _fit(recording, options)
     results |= _describe(recording)
     results["behaviour"] = _behaviour(recording, results, options.seed)
     results["timing"] = summarize_timing(recording)
     results["tracking"] = summarize_tracking(recording)
     results = plain(results | {"options": options})
+    doubts = find_doubts(results)
     words = {
         "finding": state_finding(results),
-        "warnings": state_warnings(results),
-        "methods": state_methods(results, recording.question),
+        "warnings": [doubt.warning for doubt in doubts if doubt.warning],
+        "doubts": [doubt.label for doubt in doubts],
+        "methods": state_methods(results, recording),
     }
     return words | results
 
@@ -71,10 +85,13 @@ def _describe(recording: Recording) -> Results:
     left_out.update(f"{kind} trials" for kind in trials.loc[~main, "kind"])
     left_out["unanswered trials"] += int((main & ~trials["answered"]).sum())
     left_out["damaged journal records"] += sum(s.get("damaged_records", 0) for s in sessions)
-    marks = [s["display"]["calibrated"] for s in sessions if "calibrated" in s["display"]]
+    displays = [opening["display"] for _, opening in openings(recording)]
+    marks = [display["calibrated"] for display in displays if "calibrated" in display]
     return {
         "experiment": sessions[0]["experiment"] if sessions else None,
         "task": recording.question.name,
+        "source": source_of(recording),
+        "in_order": in_order(recording),
         "simulated": recording.simulated,
         "calibrated": all(marks) if marks else None,
         "finished": all(session["finished"] for session in sessions) if sessions else None,
@@ -94,10 +111,14 @@ def _describe(recording: Recording) -> Results:
     }
 
 
-def _fit(responses: Responses, options: Options) -> Results:
+def _fit(recording: Recording, options: Options) -> Results:
+    responses = recording.responses
     fixed = 1 if options.estimator == "mlds" else options.dimension
     if problem := why_no_scale(responses, fixed or 1):
         return {"problem": problem}
+    usual = usual_answer(recording)
+    if usual and not usual["others"]:
+        return _one_answer(recording, usual["share"])
     try:
         found = assess(responses, options.max_dim, options.seed, dimension=fixed)
     except InputError as error:
@@ -108,6 +129,8 @@ def _fit(responses: Responses, options: Options) -> Results:
     if dimension != found.dimension and not fixed:
         found = assess(responses, options.max_dim, options.seed, dimension=dimension)
     quality, limit = found.quality, chance_limit(responses)
+    if usual and keeps_to_one_answer(recording, quality.accuracy_as_shown):
+        return _one_answer(recording, usual["share"])
     results: Results = {
         "test_accuracy": quality.test_accuracy,
         "train_accuracy": quality.train_accuracy,
@@ -115,19 +138,16 @@ def _fit(responses: Responses, options: Options) -> Results:
         "quality": quality.to_dict() | {"chance_limit": limit},
     }
     if undecided(results["quality"]):
-        wanted = max(quality.recommended_trials, 2 * len(responses))
-        return results | {
-            "problem": "There are too few trials to tell these answers from guessing: a scale "
-            f"fitted to the {len(responses):,} predicts {quality.test_accuracy:.0%} of held-out "
-            f"comparisons, and guessing can reach {min(limit, 1):.0%}. Collect {wanted:,} or more."
-        }
+        return results | {"problem": _too_few(recording, results["quality"])}
     stability = _stability(responses, dimension, options)
     summary, interpolation = stability.to_dict(), interpolate_scale(stability)
     if responses.ratings is not None:
         results["violations"] = metric_violations(responses, random_state=options.seed).to_dict()
+    needed = None if fixed else _trials_for_dimension(responses, results["quality"])
     return results | {
         "dimension": dimension,
-        "dimension_at_least": not fixed and tests[method].at_least,
+        "dimension_at_least": not fixed and (tests[method].at_least or needed is not None),
+        "trials_for_dimension": needed,
         "dimension_from": "choice" if fixed else method,
         "dimension_tests": {name: test.to_dict() for name, test in tests.items()},
         "scale": {
@@ -139,6 +159,48 @@ def _fit(responses: Responses, options: Options) -> Results:
         "stability": summary,
         "interpolation": interpolation and interpolation.to_dict(),
     }
+
+
+def _one_answer(recording: Recording, share: float) -> Results:
+    what = "key" if recording.question.picks else "rating"
+    how_often = "throughout" if share == 1 else f"in {math.floor(100 * share)}% of the answers"
+    text = f"There is one {what} {how_often}, so a scale would say nothing of the stimuli."
+    if recording.sessions:
+        text += " Check that the task was understood, and that every key works."
+    elif recording.question.picks:
+        text += (
+            " Check --answer and --codes. If the table is sorted so that one column always holds "
+            "the stimulus that was picked, give that column as --answer."
+        )
+    return {"problem": text, "one_answer": True}
+
+
+def _too_few(recording: Recording, quality: Results) -> str:
+    count, noun = quality["trials"], "entries" if source_of(recording) == "matrix" else "trials"
+    text = (
+        f"There are too few {noun} to tell these answers from guessing: a scale fitted to the "
+        f"{count:,} has a held-out accuracy of {quality['test_accuracy']:.0%}, and guessing can "
+        f"reach {min(quality['chance_limit'], 1):.0%}."
+    )
+    if in_order(recording):
+        text += f" Collect {max(quality['recommended_trials'], 2 * count):,} or more."
+    return text
+
+
+def _trials_for_dimension(responses: Responses, quality: Results) -> int | None:
+    """The trials it takes to show one more dimension, if these are fewer.
+
+    For triplets that is 2 (d + 1) n ln n, the fewest at which the tests were validated.
+    """
+    n, dimension = responses.n_stimuli, quality["dimension"]
+    if dimension == n - 1:
+        return None  # n points span no more
+    if responses.ratings is not None:
+        pairs = np.unique(np.sort(responses.shown, axis=1), axis=0)
+        if np.count_nonzero(pairs[:, 0] != pairs[:, 1]) == math.comb(n, 2):
+            return None
+    needed = math.ceil(quality["recommended_trials"] * math.log(2) * (dimension + 1) / dimension)
+    return needed if len(responses) < needed else None
 
 
 def _stability(responses: Responses, dimension: int, options: Options) -> Stability:
@@ -159,6 +221,8 @@ def _behaviour(recording: Recording, results: Results, seed: int) -> Results:
     if results["scale"] and responses.ratings is None:
         agreement = trial_accuracy(responses, results["scale"]["values"])[0]
     behaviour = summarize_behaviour(recording, agreement)
+    if results["one_answer"]:
+        return behaviour | {"guessing": False, "reversed_keys": False, "reversal_evidence": None}
     evidence = reversal(responses, behaviour["catch"], seed)
     reversed_keys = evidence not in (None, "possible")
     return behaviour | {

@@ -13,6 +13,7 @@ ALPHA = 0.001
 """Every report runs several of these tests, and a flag casts doubt on a person's data."""
 HASTY_SECONDS = 0.2
 TRIALS_PER_PART = 30
+NEARLY_ALWAYS = 0.9
 
 
 def summarize_behaviour(
@@ -28,10 +29,77 @@ def summarize_behaviour(
         "catch": _known_answers(recording, "catch"),
         "practice": _known_answers(recording, "practice"),
         "repeats": _repeats(recording.responses),
+        "usual_answer": usual_answer(recording),
         "side_bias": _side_bias(recording),
         "response_time": _response_time(main),
-        "drift": _drift(recording.responses, main, agreement),
+        "drift": _drift(recording.responses, main, agreement) if in_order(recording) else None,
     }
+
+
+def source_of(recording: Recording) -> str:
+    """``matrix``, ``pooled`` for several observers' trials, or else ``sessions`` or ``table``."""
+    for mark in ("matrix", "pooled"):
+        if _marked(recording, mark).any():
+            return mark
+    return "sessions" if recording.sessions else "table"
+
+
+def _marked(recording: Recording, mark: str) -> pd.Series:
+    return recording.trials.get(mark, pd.Series(False, recording.trials.index)).eq(True)
+
+
+def in_order(recording: Recording) -> bool:
+    """Whether the rows can be taken as one observer's trials in the order they were given.
+
+    A table is taken to be sorted if a stimulus or the answer changes from row to row less than
+    half as often as it would in a random order.
+    """
+    source, responses = source_of(recording), recording.responses
+    if source != "table":
+        return source == "sessions"
+    answers = responses.picked if responses.ratings is None else responses.ratings[:, None]
+    for column in (*responses.shown.T, *answers.T):
+        counts = np.unique(column, return_counts=True)[1]
+        expected = len(column) - np.sum(counts**2) / max(len(column), 1)
+        if 2 * np.count_nonzero(np.diff(column)) < expected:
+            return False
+    return True
+
+
+def usual_answer(recording: Recording) -> dict[str, Any] | None:
+    """The ``share`` of the most frequent key or rating, and the count of the ``others``.
+
+    None for a table sorted by answer, such as anchor, near, far, which has no keys in it.
+    """
+    responses = recording.responses
+    if not len(responses) or _marked(recording, "sorted_by_answer").any():
+        return None
+    if responses.ratings is not None:
+        answers = responses.ratings
+    elif responses.question.ranked:
+        answers = responses.picked[:, 0]
+    else:
+        answers = np.sort(responses.picked, axis=1)
+    most = int(np.unique(answers, axis=0, return_counts=True)[1].max())
+    return {"share": most / len(answers), "others": len(answers) - most}
+
+
+def keeps_to_one_answer(recording: Recording, held_out_accuracy: float | None = None) -> bool:
+    """Whether the answers are so nearly all alike that a scale would only mirror the design.
+
+    An attentive observer can give nearly always one rating, if most pairs are very different, or
+    nearly always one of two keys, if the nearer pair keeps to one side. A scale then also predicts
+    the exceptions, which its ``held_out_accuracy`` shows.
+    """
+    usual, question = usual_answer(recording), recording.question
+    if not usual or usual["share"] < NEARLY_ALWAYS:
+        return False
+    if held_out_accuracy is None or not usual["others"] or len(question.options) > 2:
+        return True
+    if question.picks:
+        return held_out_accuracy <= usual["share"]
+    # Each exception is a uniform rank among the rest: three standard errors above chance.
+    return bool(held_out_accuracy <= 0.5 + 3 / np.sqrt(12 * usual["others"]))
 
 
 def _known_answers(recording: Recording, kind: str) -> dict[str, Any] | None:
@@ -84,11 +152,9 @@ def _repeats(responses: Responses) -> dict[str, Any] | None:
 
 def _side_bias(recording: Recording) -> dict[str, Any] | None:
     responses, question = recording.responses, recording.question
-    if not question.picks or not len(responses):
+    if not question.picks or not usual_answer(recording):
         return None
     picked = responses.picked[:, :1] if question.ranked else responses.picked
-    if not recording.sessions and (picked == picked[0]).all():
-        return None  # a table sorted by answer, such as anchor, near, far, has no places in it
     counts = np.bincount(picked.ravel(), minlength=len(question.options))
     expected, shares = counts.mean(), counts / counts.sum()
     # Picks within one trial are drawn without replacement, which makes the counts more even.
@@ -170,5 +236,6 @@ def _course(
         "first_third": first,
         "last_third": last,
         "p_value": p_value,
+        "sizeable": bool(sizeable),
         "changed": bool(p_value < ALPHA and sizeable),
     }

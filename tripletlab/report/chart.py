@@ -191,7 +191,7 @@ class Chart:
 
     def _mark(self, x: float, y: float, series: int, name: str = "", small: bool = False) -> None:
         shape = SHAPES[series % len(SHAPES)]
-        place = f"translate({x:.1f} {y:.1f})" + " scale(.55)" * small
+        place = f"translate({x:.1f} {y:.1f})" + (" scale(.55)" if small else "")
         self.add("path", name=name, d=f"M0 0{shape}", transform=place, fill=colour(series))
 
     def _draw_axes(self, grid: bool) -> None:

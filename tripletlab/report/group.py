@@ -40,7 +40,9 @@ _LONG = 40  # rows, past which a table starts folded
 def write_group_report(group: Results, path: Path, thumbnails: Mapping[str, bytes]) -> Path:
     headline, *rest = group["finding"]
     finding: list[Block] = [Headline(headline), *filter(None, [" ".join(rest)])]
-    methods = group["methods"]
+    methods: list[Block] = []
+    if text := group["methods"]:
+        methods = [text, _OWN_METHODS, Items(references_in(text))]
     sections = [
         Section("Finding", [*finding, *_facts(group), *map(Note, group["warnings"])]),
         Section("Mean scale", _scale(group, thumbnails)),
@@ -51,10 +53,11 @@ def write_group_report(group: Results, path: Path, thumbnails: Mapping[str, byte
             "Conditions", [b for pair in group["conditions"] for b in _difference(group, pair)]
         ),
         Section("Files", _files(group)),
-        Section("Methods", [methods, _OWN_METHODS, Items(references_in(methods))] * bool(methods)),
+        Section("Methods", methods),
     ]
     people = counted(len({o["participant"] for o in group["observers"]}), "observer")
-    marks = ["Simulated data"] * group["simulated"]
+    applies = {"Simulated data": group["simulated"], "Uncalibrated display": group["uncalibrated"]}
+    marks = [mark for mark in applies if applies[mark]]
     return write_page(path, "Group report", sections, marks, people)
 
 
@@ -64,12 +67,12 @@ _OWN_METHODS = "Each observer's report has the paragraph on how their own scale 
 def _facts(group: Results) -> list[Block]:
     if not group["scale"]:
         return []
-    trials = sum(o["n_trials"] for o in group["observers"] if not o["not_in_mean"])
+    trials = sum(o["n_trials"] for o in group["observers"] if o["id"] in group["in_mean"])
     counts = {
-        "Dimensions": group["dimension"],
+        "Dimensions of the mean": group["dimension"],
         "Observers": group["n_observers"],
         "Stimuli": len(group["scale"]["labels"]),
-        "Trials": trials,
+        "Answers": trials,
     }
     return [Facts({name: f"{count:,}" for name, count in counts.items()})]
 
@@ -113,7 +116,8 @@ def _observers(observers: list[Results]) -> list[Block]:
     header = ["Observer", "Trials", "Dimensions", *map(MEASURES.__getitem__, known), "Notes"]
     caption = (
         "Each id leads to that observer's report. Agreement is the correlation of their scale with "
-        "the mean of the others. A note flags what is far worse than the group's median."
+        "the mean of the others. The notes hold the doubts that their report raises, and what is "
+        "far worse than the group's median."
     )
     return [Table(header, rows, caption, folded=len(rows) > _LONG)]
 
@@ -223,4 +227,4 @@ def _files(group: Results) -> list[Block]:
     caption = f"{counted(len(rows), 'file')} read. Trials include any catch and unanswered ones."
     folded = len(rows) > _LONG or not any(file["left_out"] for file in group["files"])
     table = Table(["File", "Trials", "Rows left out"], rows, caption, folded)
-    return [table, *[Items(group["problems"])] * bool(group["problems"])]
+    return [table, Items(group["problems"])] if group["problems"] else [table]

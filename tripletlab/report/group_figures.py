@@ -29,7 +29,8 @@ def _by_stimulus(labels: Sequence[str], order: np.ndarray, y: Axis) -> tuple[Cha
 
 def overlay_figures(group: Results) -> list[Figure]:
     """Every observer's aligned scale behind the mean."""
-    aligned, mean = np.array(list(group["aligned"].values())), np.array(group["scale"]["values"])
+    aligned = np.array([group["aligned"][who] for who in group["in_mean"]])
+    mean = np.array(group["scale"]["values"])
     figures = []
     for k in range(min(group["dimension"], MOST_DIMENSIONS)):
         what, order = _value_name(k, group["dimension"]), np.argsort(mean[:, k])
@@ -41,7 +42,7 @@ def overlay_figures(group: Results) -> list[Figure]:
         chart.line(at, mean[order, k])
         chart.points(at, mean[order, k], 0, names, small=len(names) > NAMED_ROWS)
         whose = f"the first {MOST_LINES}" if len(aligned) > MOST_LINES else "all"
-        caption = f"{what} of {whose} aligned scales, and their mean."
+        caption = f"{what} of the mean, and of {whose} aligned scales in it."
         spread = np.median(aligned[..., k].std(axis=0))
         alt = f"{caption} They scatter around it with a standard deviation of about {spread:.2f}."
         figures.append(Figure(f"observers-dimension-{k + 1}", chart, caption, alt))
@@ -88,7 +89,7 @@ def model_figures(group: Results) -> list[Figure]:
 def measure_figure(group: Results, test: Results, title: str) -> Figure:
     """One quality measure in the two groups."""
     groups, measure = group["groups"], test["measure"]
-    used = [o for o in group["observers"] if not o["not_in_mean"] and o[measure] is not None]
+    used = [o for o in group["observers"] if o["id"] in group["in_mean"] and o[measure] is not None]
     sides = [[o for o in used if o["participant"] in members] for members in groups["members"]]
     columns = [[observer[measure] for observer in side] for side in sides]
     chart = Chart(Axis.named("", groups["names"]), Axis.numeric(title, *columns), 160, 180)

@@ -96,7 +96,7 @@ def write_page(
     for figure in figures:
         stem = re.sub("[^a-z0-9]+", "-", figure.name.lower()).strip("-")[:60]
         taken = f"figures/{stem}.svg" in files.values()
-        files[id(figure)] = f"figures/{stem}{f'-{len(files)}' * taken}.svg"
+        files[id(figure)] = f"figures/{stem}-{len(files)}.svg" if taken else f"figures/{stem}.svg"
         target = path.parent / files[id(figure)]
         target.parent.mkdir(exist_ok=True)
         target.write_text(figure.chart.svg(figure.alt, standalone=True), encoding="utf-8")

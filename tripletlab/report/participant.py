@@ -29,11 +29,14 @@ def write_report(results: Results, path: Path, thumbnails: Mapping[str, bytes]) 
         Section("Tracking", tracking_blocks(results)),
         Section("Methods", [methods["text"], Items(methods["references"])]),
     ]
-    marks = ["Simulated data"] * results["simulated"]
-    marks += ["Uncalibrated display"] * (results["calibrated"] is False)
-    marks += ["Unfinished session"] * (results["finished"] is False)
+    applies = {
+        "Simulated data": results["simulated"],
+        "Uncalibrated display": results["calibrated"] is False,
+        "Unfinished session": results["finished"] is False,
+    }
+    marks = [mark for mark in applies if applies[mark]]
     about = [
-        results["task"],
+        "matrix" if results["source"] == "matrix" else results["task"],
         counted(len(results["labels"]), "stimulus", "stimuli"),
         listed(sorted({session["started"][:10] for session in results["sessions"]}), 3),
         listed(results["sources"], 2),
@@ -47,11 +50,13 @@ def _finding_blocks(results: Results) -> list[Block]:
     blocks: list[Block] = [Headline(headline), " ".join(sentences)]
     blocks += [Note(warning) for warning in results["warnings"]]
     if results["scale"]:
+        bound = "at least " if results["dimension_at_least"] else ""
+        fitted = "Entries fitted" if results["source"] == "matrix" else "Trials fitted"
         facts = {
-            "Dimensions": f"{'at least ' * results['dimension_at_least']}{results['dimension']}",
+            "Dimensions": f"{bound}{results['dimension']}",
             "Held-out accuracy": f"{results['test_accuracy']:.1%}",
             "Train-test gap": f"{100 * results['train_test_gap']:z.1f} points",
-            "Trials fitted": f"{results['n_trials']:,}",
+            fitted: f"{results['n_trials']:,}",
         }
         blocks.append(Facts(facts))
     return blocks

@@ -150,17 +150,21 @@ def _map(
     draw_markers(
         chart, points, list(labels), thumbnails, frames=frames if len(groups) > 1 else None
     )
-    view = f", seen in dimensions {plane[0] + 1} and {plane[1] + 1}" * (whole.shape[1] > 2)
-    reading = (
-        " The closer two stimuli lie, the more alike they were judged"
-        + (", though they may differ in the other dimensions." if view else ".")
-        + " A line ties any displaced marker to its point."
-    )
+    name, caption, caveat = "scale", "The scale.", ""
+    if whole.shape[1] > 2:
+        name = f"scale-{plane[0] + 1}-{plane[1] + 1}"
+        caption = f"The scale, seen in dimensions {plane[0] + 1} and {plane[1] + 1}."
+        caveat = ", though they may differ in the other dimensions"
+    if plane == (0, 1):
+        caption += (
+            f" The closer two stimuli lie, the more alike they were judged{caveat}. "
+            "A line ties any displaced marker to its point."
+        )
     first, last = labels[values.argmin(axis=0)], labels[values.argmax(axis=0)]
     return Figure(
-        "scale" + f"-{plane[0] + 1}-{plane[1] + 1}" * bool(view),
+        name,
         chart,
-        f"The scale{view}.{reading * (plane == (0, 1))}",
+        caption,
         f"A map of {count:,} stimuli. {names[0]} runs from {first[0]} to {last[0]}, "
         f"{names[1].lower()} from {first[1]} to {last[1]}.",
     )
@@ -199,7 +203,8 @@ def _against(
         chart.points(x[members], values[members], series, list(labels[members]), len(x) > 60)
     caption = f"{what} against {name}"
     caption += f", with {interval}." if scale.get("low") is not None else "."
-    caption += " Curves interpolate the scale, ± 2 standard deviations." * bool(bands)
+    if bands:
+        caption += " Curves interpolate the scale, ± 2 standard deviations."
     first, last = np.nanargmin(x), np.nanargmax(x)
     return Figure(
         f"dimension-{dimension + 1}-against-{name}",

@@ -20,6 +20,11 @@ def quoted(labels: Sequence[str]) -> str:
     return listed([f"“{label}”" for label in labels])
 
 
+def within(scope: str, sentence: str) -> str:
+    """A sentence that holds only in part, such as ``In session 2, the display was ...``."""
+    return f"{scope}, {sentence[0].lower()}{sentence[1:]}"
+
+
 def p_text(p_value: float) -> str:
     if not 0.001 <= p_value <= 0.999:
         return "p < .001" if p_value < 0.001 else "p > .999"
@@ -27,4 +32,5 @@ def p_text(p_value: float) -> str:
 
 
 def dimensions_text(dimension: int, at_least: bool = False) -> str:
-    return "at least " * at_least + counted(dimension, "dimension")
+    text = counted(dimension, "dimension")
+    return f"at least {text}" if at_least else text

@@ -18,6 +18,8 @@ def dimension_blocks(results: Results) -> list[Block]:
     if not tests:
         return []
     blocks: list[Block] = [_verdicts(tests)]
+    if results["trials_for_dimension"]:
+        blocks.append("With so few data, a test gives only a lower bound.")
     if "accuracy" in tests:
         blocks.append(_accuracy_figure(tests["accuracy"]["accuracy"]))
     if tests["likelihood"]["gains"]:
@@ -36,9 +38,9 @@ def dimension_blocks(results: Results) -> list[Block]:
     ]
     units = " and in ".join(test["unit"] for test in tests.values())
     header = ["Test", "Dimensions", "Gain", "Needed", "Significance", "Accepted"]
-    return blocks + [Table(header, rows, f"What each added dimension gains, in {units}.")] * bool(
-        rows
-    )
+    if rows:
+        blocks.append(Table(header, rows, f"What each added dimension gains, in {units}."))
+    return blocks
 
 
 def _verdicts(tests: dict[str, Any]) -> str:
@@ -77,8 +79,8 @@ def _accuracy_figure(curve: dict[str, Any]) -> Figure:
     return Figure(
         "accuracy-by-dimension",
         chart,
-        "Accuracy by dimension, ± 1 standard error. A real dimension raises the accuracy on "
-        "held-out trials, and not only on those that the scale was fitted to.",
+        "The accuracy of SOE scales by dimension, ± 1 standard error. A real dimension raises it "
+        "on held-out trials, and not only on those that the scale was fitted to.",
         f"Held-out accuracy by number of dimensions: {listed(steps, 12)}.",
     )
 

@@ -26,17 +26,25 @@ def timing_blocks(results: Results) -> list[Block]:
     if not timing:
         return []
     rates = listed(list(dict.fromkeys(f"{rate:.1f} Hz" for rate in timing["frame_rates"])))
-    sentences = ["These times come from a simulated clock."] * results["simulated"]
-    sentences += [f"The display ran at {rates}."] * bool(rates)
+    sentences = ["These times come from a simulated clock."] if results["simulated"] else []
     if not timing["synchronised"]:
-        sentences.append("A timer paced the frames, so their times are not those of the screen.")
+        sentences.append(f"A timer paced the frames at {rates}, so the times are not the screen's.")
+    elif rates:
+        sentences.append(f"The display refreshed at {rates}.")
+    trials = counted(timing["trials"], "trial")
     if timing["dropped_frames"]:
+        share = f" ({timing['dropped_share']:.2%})" if timing["dropped_share"] else ""
         sentences.append(
-            f"It dropped {counted(timing['dropped_frames'], 'frame')}, in "
-            f"{timing['trials_with_dropped_frames']:,} of {counted(timing['trials'], 'trial')}."
+            f"It dropped {counted(timing['dropped_frames'], 'frame')}{share}, in "
+            f"{timing['trials_with_dropped_frames']:,} of {trials}."
         )
     else:
-        sentences.append(f"No frame was dropped in {counted(timing['trials'], 'trial')}.")
+        sentences.append(f"No frame was dropped in {trials}.")
+    if timing["trials_cut_short"]:
+        sentences.append(
+            f"In {counted(timing['trials_cut_short'], 'trial')}, a response or the deadline came "
+            "before the intended offset, which is no error."
+        )
     sentences += [
         f"{name.capitalize()}s were off by {timing[key]['median']:.1f} ms at the median and "
         f"{timing[key]['worst']:.1f} ms at worst."

@@ -54,29 +54,31 @@ def _misfit_blocks(results: Results) -> list[Block]:
 
 def _verdict(found: dict[str, Any], labels: list[str]) -> str:
     if found["real"] is None:
-        text = "Too few pairs were rated twice to tell real violations from rating noise."
+        text = "Too few pairs have two values to tell real violations from noise."
     elif found["real"]:
-        text = "The ratings depart from Euclidean distances by more than rating noise explains"
+        text = "The data depart from Euclidean distances by more than their noise explains"
     else:
-        text = "Rating noise can explain how the ratings depart from Euclidean distances"
+        text = "Noise can explain how the data depart from Euclidean distances"
     if found["real"] is not None:
         text += f" ({p_text(found['p_value'])})."
-    text += f" The mean ratings violate {counted(found['n_triangles'], 'triangle')}"
+    text += f" The mean dissimilarities violate {counted(found['n_triangles'], 'triangle')}"
     beyond = found["n_real_triangles"]
     text += (
         f", {beyond:,} by more than noise." if found["n_triangles"] and beyond is not None else "."
     )
-    if found["suspects"]:
-        left = sorted(set(range(len(labels))) - set(found["euclidean_subset"]))
-        text += (
-            f" The conflict comes from {quoted([labels[i] for i in found['suspects']])}. Without "
-            f"{quoted([labels[i] for i in left])}, the remaining "
-            f"{len(found['euclidean_subset']):,} stimuli are essentially Euclidean."
-        )
+    if not found["real"]:
+        text += " No stimulus can be named as a cause."
+    elif found["suspects"]:
+        text += f" The conflict comes from {quoted([labels[i] for i in found['suspects']])}."
+        if left := sorted(set(range(len(labels))) - set(found["euclidean_subset"])):
+            text += (
+                f" Without {quoted([labels[i] for i in left])}, the remaining "
+                f"{len(found['euclidean_subset']):,} stimuli are essentially Euclidean."
+            )
     else:
         text += " No stimulus stands out as a cause of conflict."
     if found["missing_pairs"]:
-        text += f" A fitted scale stands in for {counted(found['missing_pairs'], 'unrated pair')}."
+        text += f" A fitted scale stands in for {counted(found['missing_pairs'], 'missing pair')}."
     return text
 
 
@@ -88,7 +90,7 @@ def _spectrum_figure(found: dict[str, Any]) -> Figure:
     if floor is not None:
         chart.rule(y=floor, label="noise floor")
     chart.points(at, values, small=len(at) > 60)
-    if len(subset) < len(values):
+    if found["real"] and len(subset) < len(values):
         chart.legend({"all stimuli": 0, "Euclidean subset": 1})
         chart.points(at[: len(subset)], subset, 1, small=True)
     return Figure(
@@ -108,9 +110,11 @@ def _projection_figure(
     chart.points(values[:, 0], values[:, 1], 0, labels, small=True)
     draw_markers(chart, np.column_stack(chart.pixels(*values.T)), labels, thumbnails)
     reading = {
-        "positive": "the part of the ratings that a space can hold",
+        "positive": "the part of the dissimilarities that a space can hold",
         "negative": "a stimulus far from the rest is in conflict with them",
     }
+    if not found["real"]:
+        reading["negative"] = "the part that no space can hold, which may be only noise"
     return Figure(
         f"{sign}-directions",
         chart,
