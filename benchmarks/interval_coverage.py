@@ -3,8 +3,8 @@
     python benchmarks/interval_coverage.py [--tasks triplet] [--runs 50] [--active]
 
 By default it makes 3 runs a cell, too few to judge one cell. Each run has a fresh true scale and 2
-d n log2(n) trials, times --more. The truth is aligned to the estimated scale by a similarity
-transform. A cell gives the percentages of coordinates inside the 50% and the 90% intervals.
+d n log2(n) trials, times --more. The truth is aligned to the estimated scale and given its
+size. A cell gives the percentages of coordinates inside the 50% and the 90% intervals.
 --unmixed declares all chains unmixed, to measure the bootstrap that then takes over.
 """
 
@@ -17,8 +17,8 @@ import numpy as np
 
 from tripletlab.design.active import ActiveTrials, simulate_responses
 from tripletlab.design.observers import AdditiveObserver, WeberObserver
-from tripletlab.design.tasks import OddOneOut, PairRating, Rank, Triplet
-from tripletlab.inference.alignment import procrustes
+from tripletlab.design.tasks import OddOneOut, PairRating, Quadruplet, Rank, Triad, Triplet
+from tripletlab.inference.alignment import turn_towards
 from tripletlab.inference.stability import chains, convergence, estimate_stability
 
 TASKS = {
@@ -26,6 +26,8 @@ TASKS = {
     "odd-one-out": OddOneOut(),
     "8-rank-2": Rank(),
     "rating": PairRating(),
+    "triad": Triad(),
+    "ordered-quadruplet": Quadruplet(ordered=True),
 }
 OBSERVERS = {
     "careful": (AdditiveObserver, 0.25, 0.0),
@@ -35,7 +37,11 @@ OBSERVERS = {
     "weber": (WeberObserver, 0.4, 0.0),
     "lab+lapses": (AdditiveObserver, 0.5, 0.05),
     "weber+lapses": (WeberObserver, 0.4, 0.03),
+    "repeats": (AdditiveObserver, 0.5, 0.0),
+    "remembering": (AdditiveObserver, 0.5, 0.0),
 }
+REPEAT_RATES = {"repeats": 0.0, "remembering": 0.5}
+"""These observers see each trial three times."""
 SHAPES = ("normal", "flat", "circle", "clusters")
 
 
@@ -54,12 +60,19 @@ def true_scale(shape, n, d, rng):
 def simulate(options, task, d, name, run):
     rng = np.random.default_rng([options.seed, zlib.crc32(f"{task}{name}".encode()), d, run])
     n, question, (kind, noise, lapse) = options.stimuli, TASKS[task].question, OBSERVERS[name]
-    observer = kind(true_scale(options.shape, n, d, rng), noise, lapse, seed=rng.integers(2**32))
+    truth = true_scale(options.shape, n, d, rng)
+    if TASKS[task].keeps_order:
+        truth = np.sort(truth, axis=0)
+    observer = kind(truth, noise, lapse, rng.integers(2**32), REPEAT_RATES.get(name, 0))
     trials = round(options.more * 2 * d * n * np.log2(n))
     if options.active:
         seed = int(rng.integers(2**32))
         return observer, simulate_responses(ActiveTrials(trials), TASKS[task], observer, seed=seed)
     shown = rng.random((trials, n)).argsort(axis=1)[:, : question.size]
+    if TASKS[task].keeps_order:
+        shown = np.sort(shown)[:, TASKS[task].roles[0]]
+    if name in REPEAT_RATES:
+        shown = np.tile(shown, (3, 1))
     return observer, observer.respond(question, shown)
 
 
@@ -71,7 +84,7 @@ def coverage(options, task, d, name):
         result = estimate_stability(responses, d, options.method, run, progress=False)
         unmixed += bool(result.notes)
         if result.converged:
-            truth = procrustes(observer.scale, result.scale)
+            truth = turn_towards(observer.scale, result.scale)
             ends = result.intervals(0.5), result.intervals(0.9)
             shares.append([np.mean((low <= truth) & (truth <= high)) for low, high in ends])
     return 100 * np.reshape(shares, (-1, 2)), unmixed
@@ -114,6 +127,8 @@ def main():
     print_row(*["---"] * len(columns))
     rows = []
     for task, d in itertools.product(options.tasks, options.dimensions):
+        if TASKS[task].keeps_order and d > 1:
+            continue
         found = [coverage(options, task, d, name) for name in options.observers]
         cells, unmixed = zip(*found, strict=True)
         rows.append(cells)

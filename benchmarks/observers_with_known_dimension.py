@@ -34,6 +34,9 @@ class Condition:
     shape: str = "normal"
     question: Question = TRIPLET
     active: bool = False
+    showings: int = 1
+    """How often each trial comes. The repeats are on top of ``amount``."""
+    repeat: float = 0.0
 
     def scale(self, rng):
         points, along = rng.normal(size=(self.n, self.d)), np.arange(self.n) / self.n
@@ -51,8 +54,8 @@ class Condition:
     def observer(self, rng):
         scale, seed = self.scale(rng), int(rng.integers(2**31))
         if self.noise is None:
-            return WeberObserver(scale, lapse=self.lapse, seed=seed)
-        return AdditiveObserver(scale, self.noise, self.lapse, seed)
+            return WeberObserver(scale, lapse=self.lapse, seed=seed, repeat=self.repeat)
+        return AdditiveObserver(scale, self.noise, self.lapse, seed, self.repeat)
 
     def session(self, rng, observer=None):
         observer = observer or self.observer(rng)
@@ -64,7 +67,7 @@ class Condition:
                 ActiveTrials(trials), _TASKS[self.question], observer, seed=seed
             )
         shown = rng.random((trials, self.n)).argsort(axis=1)[:, : self.question.size]
-        return observer.respond(self.question, shown)
+        return observer.respond(self.question, np.tile(shown, (self.showings, 1)))
 
 
 def conditions(sizes, amounts=(2, 4, 8), noises=(0.5, 1, 2), **others):
@@ -97,6 +100,12 @@ FAMILIES = {
     "quadruplets": conditions(_SIZES, noises=_MIXED, question=QUADRUPLET),
     "most central": conditions(_SIZES, noises=_MIXED, question=MOST_CENTRAL),
     "ten times the trials": conditions(_SIZES[:4], [40], _MIXED, lapse=0.02),
+    "each trial three times": conditions(_SIZES[:4], (2, 4), _MIXED, showings=3),
+    "remembering": conditions(_SIZES[:4], (2, 4), _MIXED, showings=3, repeat=0.5),
+    "remembering, 8-rank-2": conditions(
+        _SIZES[:4], [4], _MIXED, question=RANK, showings=3, repeat=0.5
+    ),
+    "remembering, guessing": conditions([(11, 1), (20, 1)], noises=[1000], showings=3, repeat=0.5),
     "pair ratings": conditions(_SIZES[:4], (4, 8), _MIXED, question=PAIR_RATING),
     "active triplets": conditions([(11, 1), (20, 2), (30, 2)], (2, 4), _MIXED, active=True),
     "active odd-one-out": conditions(

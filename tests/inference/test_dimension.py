@@ -109,11 +109,11 @@ def test_a_seed_repeats_the_result(method):
 def test_information_is_close_to_that_of_the_observer_model(question):
     responses = session(12, 2, question=question)
     scale = np.random.default_rng(1).normal(0, 0.5, (12, 2))
-    thetas = np.tile(np.r_[scale.ravel(), 0.5, -12], (2, 1))
+    thetas = np.tile(np.r_[scale.ravel(), 0.5, -12, -12], (2, 1))
     thetas[:, 0] += -0.01, 0.01
     below, above = answer_probabilities(question, responses.shown, thetas, 12)
     exact = np.sum(((above - below) / 0.02) ** 2 / ((above + below) / 2))
-    assert ChoiceInformation(responses)(scale, 0.5)[0, 0, 0] == pytest.approx(exact, rel=0.3)
+    assert ChoiceInformation(responses)(scale, thetas[0])[0, 0, 0] == pytest.approx(exact, rel=0.3)
 
 
 def test_bad_arguments_are_explained():

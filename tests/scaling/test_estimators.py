@@ -181,3 +181,18 @@ def test_torgerson_reproduces_euclidean_distances():
     assert cross_val_score(tl.Torgerson(1), distances).max() < 0.95
     with pytest.raises(tl.InputError, match="span only 3"):
         tl.Torgerson(4).fit(distances)
+
+
+def test_forte_takes_the_projected_gradient_step_on_the_gram_matrix(simulate):
+    """With twice as many stimuli as dimensions, its search for eigenvectors is exhaustive."""
+    _, responses = simulate(6, 3, 80)
+    start = np.random.default_rng(0).normal(size=(6, 3))
+    start -= start.mean(axis=0)
+    gradient = np.zeros((6, 6))
+    for anchor, near, far in np.eye(6)[responses.triplets()]:
+        contrast = np.outer(anchor - near, anchor - near) - np.outer(anchor - far, anchor - far)
+        gradient += contrast / (1 + np.exp(-np.sum(contrast * (start @ start.T)))) / 80
+    sizes, directions = np.linalg.eigh(start @ start.T - 6 * gradient)
+    expected = directions[:, 3:] * sizes[3:].clip(0) @ directions[:, 3:].T
+    found = tl.FORTE(3, ridge=0, max_iter=2).fit(responses, init=start).embedding_
+    np.testing.assert_allclose(found @ found.T, expected, atol=1e-3)

@@ -40,7 +40,7 @@ def test_stress_is_as_low_as_scipys_best_of_ten(simulate, dims):
 
 def test_held_out_answers_have_no_influence(simulate):
     _, responses = simulate(15, 2, 400)
-    masks = training_masks(400, repeats=1)
+    masks = training_masks(400, repeats=1, trial_ids=responses.trial_ids)
     flipped = replace(responses, picked=responses.picked ^ ~masks[3, :, None])
     for fit in (fit_scales, lambda *given: fit_observer(*given).theta):
         before, after = fit(responses, 2, masks), fit(flipped, 2, masks)

@@ -38,7 +38,7 @@ def test_values_and_gradients_of_both_layouts(simulate, loss, cityblock):
         return weight[responses.comparison_trials()] @ COSTS[loss](near, far) + 0.3 * point @ point
 
     pairs, compared = comparisons(responses)
-    settings = ((loss, 0.7, 0.3, cityblock), 0.0, 1)
+    settings = ((loss, 0.7, 0.3, int(cityblock)), 0.0, 1)
     _, values, gradients, _ = embedding.fit_abreast(
         layout.abreast(points), 3, pairs, compared, layout.abreast(weights), *settings
     )

@@ -7,6 +7,7 @@ from scipy.spatial.distance import pdist
 
 from tripletlab.design.observers import AdditiveObserver, WeberObserver
 from tripletlab.inference.dimension.choices import _climb_at_exponent
+from tripletlab.scaling.kernels.posterior import EXPONENT
 from tripletlab.scaling.likelihood import log_likelihood, log_prior, prepare
 from tripletlab.scaling.observer import (
     answer_probabilities,
@@ -48,7 +49,7 @@ def test_probabilities_are_those_of_the_simulated_observers(question, kind):
     observer = kind(truth, noise=0.6, lapse=0.1, seed=0)
     distances = pdist(truth)
     unit = distances.std() if kind is AdditiveObserver else np.sqrt(np.mean(distances**2))
-    theta = np.r_[truth.ravel() / (0.6 * unit), kind is AdditiveObserver, np.log(1 / 9)]
+    theta = np.r_[truth.ravel() / (0.6 * unit), kind is AdditiveObserver, np.log(1 / 9), -30]
     shown = np.arange(question.size)[None]
     (predicted,) = answer_probabilities(question, shown, theta, 9)[0]
 
@@ -64,15 +65,18 @@ def test_probabilities_are_those_of_the_simulated_observers(question, kind):
 @pytest.mark.parametrize("exponent", [0.0, 0.03, 0.8])
 def test_gradient_agrees_with_finite_differences(simulate, question, exponent):
     truth, responses = simulate(10, 2, 45, question, lapse=0.1)
+    again = draw_answers(responses[:15], np.r_[truth.ravel(), 1, -2, 0], np.random.default_rng(0))
+    responses = responses.take(np.r_[:30, :15])
+    responses = replace(responses, picked=np.vstack([responses.picked[:30], again.picked]))
     weights = np.random.default_rng(0).integers(3, size=45)
-    trials, theta = prepare(responses, weights), np.r_[1.5 * truth.ravel(), exponent, -2.5]
-    gradient, unused = np.empty(22), np.empty(22)
+    trials, theta = prepare(responses, weights), np.r_[1.5 * truth.ravel(), exponent, -2.5, -1]
+    gradient, unused = np.empty(23), np.empty(23)
 
     def posterior(theta, gradient=unused):
         return log_likelihood(theta, trials, gradient) + log_prior(theta, 2.0, gradient)
 
     posterior(theta, gradient)
-    expected = [(posterior(theta + h) - posterior(theta - h)) / 0.004 for h in 0.002 * np.eye(22)]
+    expected = [(posterior(theta + h) - posterior(theta - h)) / 0.004 for h in 0.002 * np.eye(23)]
     np.testing.assert_allclose(gradient, expected, rtol=0.005, atol=0.02)
     by_trial = trial_log_likelihoods(responses, theta)[0]
     assert by_trial @ weights == pytest.approx(log_likelihood(theta, trials, unused), rel=1e-5)
@@ -91,8 +95,8 @@ def test_the_fit_recovers_scale_and_noise(simulate, question, kind, exponent):
 def test_one_warm_fit_finds_the_same_mode(simulate):
     _, responses = simulate(15, 2, 800)
     fit = fit_observer(responses, 2, spread=2.0)
-    theta = fit.theta[0] + np.random.default_rng(0).normal(0, 0.2, 32)
-    theta[-2] = fit.exponent[0]  # the climb holds the exponent still
+    theta = fit.theta[0] + np.random.default_rng(0).normal(0, 0.2, 33)
+    theta[EXPONENT] = fit.exponent[0]  # the climb holds the exponent still
     reached = _climb_at_exponent(theta, prepare(responses), 2.0)
     assert reached == pytest.approx(fit.log_posterior[0], abs=0.02)
 

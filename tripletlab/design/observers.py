@@ -9,7 +9,7 @@ from scipy.spatial.distance import pdist
 from tripletlab.design.trial import Trial
 from tripletlab.errors import InputError, check_number
 from tripletlab.scaling.questions import Question
-from tripletlab.scaling.responses import Responses
+from tripletlab.scaling.responses import Responses, repeat_answers
 from tripletlab.stimuli.collection import Stimuli
 from tripletlab.stimuli.parameters import numeric_parameters
 
@@ -26,17 +26,21 @@ class AdditiveObserver:
     ``noise`` is the standard deviation, in units of that of the scale's pairwise distances:
     0.25 is a careful observer, 0.5 usual in the lab, 2 online. A share ``lapse`` of the trials is
     answered at random. Among more options, each distance gets independent noise of its own.
+    A trial that comes again gets an earlier answer with the chance ``repeat``.
     """
 
     scale: np.ndarray
     noise: float = 0.5
     lapse: float = 0.0
     seed: int | None = None
+    repeat: float = 0.0
     rng: np.random.Generator = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
         check_number("noise", self.noise)
         check_number("lapse", self.lapse, 0, 1)
+        check_number("repeat", self.repeat, 0, 1)
+        self._answers: dict[frozenset, tuple[int, ...]] = {}
         self.scale = np.asarray(self.scale, dtype=float).reshape(len(self.scale), -1)
         distances = pdist(self.scale[:_SPREAD_SAMPLE])
         self._spread, self._largest = distances.std(), distances.max()
@@ -64,9 +68,18 @@ class AdditiveObserver:
         felt = self.perceive(question, shown)
         ratings = None if question.picks else np.clip(felt[:, 0] / self._largest, 0, 1)
         labels = tuple(map(str, range(len(self.scale))))
-        return Responses(question, shown, question.answer(felt), labels, ratings=ratings)
+        fresh = Responses(question, shown, question.answer(felt), labels, ratings=ratings)
+        return repeat_answers(fresh, self.repeat, self.rng) if self.repeat else fresh
 
     def __call__(self, trial: Trial) -> tuple[int, ...]:
+        pairs = frozenset(
+            frozenset(trial.stimuli[p] for p in pair) for pair in trial.question.pairs
+        )
+        if not (self.repeat and pairs in self._answers and self.rng.random() < self.repeat):
+            self._answers[pairs] = self._answer_afresh(trial)
+        return self._answers[pairs]
+
+    def _answer_afresh(self, trial: Trial) -> tuple[int, ...]:
         question = trial.question
         felt = self.perceive(question, np.array([trial.stimuli]))[0]
         if not question.picks:

@@ -50,6 +50,17 @@ class Task:
         return tuple((first, *(p for p in places if p != first)) for first in places)
 
     @property
+    def keeps_order(self) -> bool:
+        """Whether its trials are those of difference scaling (MLDS), which assume an order."""
+        if len(self.question.pairs) != 2:
+            return False
+        pairs = [
+            sorted(sorted(row[p] for p in pair) for pair in self.question.pairs)
+            for row in self.roles
+        ]
+        return all(first[1] <= second[0] for first, second in pairs)
+
+    @property
     def n_options(self) -> int:
         return len(self.question.options)
 

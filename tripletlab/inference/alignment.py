@@ -30,6 +30,15 @@ def procrustes(scales: np.ndarray, target: np.ndarray) -> np.ndarray:
     return scales @ (size * left @ right) + centre
 
 
+def turn_towards(scales: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """Like `procrustes`, but each scale gets the size of ``target``.
+
+    The closest fit shrinks a scale the more it differs, which would pull intervals inwards.
+    """
+    centre = target.mean(axis=0)
+    return standardize(procrustes(scales, target)) * (target - centre).std() + centre
+
+
 def generalized_procrustes(scales: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The standardized mean shape of a stack, and the stack aligned to it (Gower, 1975).
 

@@ -7,7 +7,9 @@ import numpy as np
 from scipy.special import ndtri
 
 from tripletlab.inference.behaviour import ALPHA
+from tripletlab.inference.folds import random_weights
 from tripletlab.scaling.fitting import fit_scales
+from tripletlab.scaling.ordered import with_design_order
 from tripletlab.scaling.questions import TRIPLET
 from tripletlab.scaling.responses import Responses
 from tripletlab.scaling.scoring import trial_accuracy
@@ -15,10 +17,15 @@ from tripletlab.scaling.sufficiency import why_no_scale
 
 FEWEST_TRIALS, FEWEST_STIMULI = 20, 6
 _ABLE_ACCURACY = 0.65
+_RESAMPLES = 96
+_TRIALS_A_STIMULUS = 6  # with fewer, which way round a line fits better is a matter of luck
 
 
-def chance_limit(responses: Responses) -> float:
-    """The held-out accuracy that a guessing observer seldom exceeds with these trials."""
+def chance_limit(responses: Responses, effective_trials: float | None = None) -> float:
+    """The held-out accuracy that a guessing observer seldom exceeds with these trials.
+
+    ``effective_trials`` is that of `Quality`. Without it, the repeats of a trial count as one.
+    """
     question = responses.question
     if responses.ratings is not None:
         deviation = 1 / 3  # of the share of concordant pairs, times the root of the count
@@ -27,12 +34,16 @@ def chance_limit(responses: Responses) -> float:
         nearer, farther = question.inequalities().T
         deviation = (distances[:, nearer] < distances[:, farther]).mean(axis=1).std()
     # Each trial both trains and tests, which up to doubles the variance of a cross-validation.
-    return float(0.5 + 2 * deviation * np.sqrt(2 / len(responses)))
+    return float(0.5 + 2 * deviation * np.sqrt(2 / (effective_trials or responses.n_distinct)))
 
 
 def undecided(quality: dict[str, Any]) -> bool:
     """Whether the accuracy is at chance, but from so few trials that an able observer's may be."""
     limit, short = quality["chance_limit"], quality["trials"] < quality["recommended_trials"]
+    # Plenty of trials that are at chance and worth little are guesses which were then repeated.
+    remembered = quality["trials"] > 3 * quality["effective_trials"]
+    if remembered and quality["test_accuracy"] < _ABLE_ACCURACY:
+        return False
     return quality["test_accuracy"] <= limit and (short or limit > _ABLE_ACCURACY)
 
 
@@ -69,11 +80,24 @@ def reversal(responses: Responses, catch: dict[str, Any] | None, seed: int = 0) 
         same, other = responses.ratings[identical], responses.ratings[~identical]
         enough = min(len(same), len(other)) >= 5
         return "identical" if enough and np.quantile(same, 0.25) > np.median(other) else None
+    responses = with_design_order(responses)
+    if responses.order is not None:
+        return "fit" if _falls(responses, seed) else None
     return _fit_the_opposite(responses, seed) if responses.n_stimuli >= FEWEST_STIMULI else None
 
 
+def _falls(responses: Responses, seed: int) -> bool:
+    """In an ordered design, opposite answers make the intervals negative."""
+    assert responses.order is not None
+    weights = random_weights(responses, _RESAMPLES, np.random.default_rng(seed))
+    scales = fit_scales(responses, 1, weights)[:, responses.order, 0]
+    rises = scales @ np.linspace(-1, 1, responses.n_stimuli)
+    ends = scales[:, -1] - scales[:, 0]
+    return all(each.mean() < ndtri(ALPHA) * each.std() for each in (rises, ends))
+
+
 def _fit_the_opposite(responses: Responses, seed: int) -> str | None:
-    question, trials = responses.question, len(responses)
+    question, trials = responses.question, responses.trial_ids
     backwards = replace(question, picks_farthest=not question.picks_farthest)
     line, plane, opposite_line, opposite_plane = (
         trial_accuracy(answers, fit_scales(answers, dimensions, seed=seed))[0]
@@ -81,13 +105,17 @@ def _fit_the_opposite(responses: Responses, seed: int) -> str | None:
         for dimensions in (1, 2)
     )
 
-    def clear(gain: np.ndarray, count: int, alpha: float = ALPHA) -> bool:
-        return bool(gain.mean() > -ndtri(alpha) * gain.std() / np.sqrt(count))
+    def clear(gain: np.ndarray, groups: np.ndarray, alpha: float = ALPHA) -> bool:
+        """Whether the mean gain is above 0, when the trials of a group may share their errors."""
+        return bool(
+            gain.sum() > -ndtri(alpha) * np.linalg.norm(np.bincount(groups, gain - gain.mean()))
+        )
 
-    # Trials on the same stimuli share whatever a plane cannot fit, so they count as one.
-    sets = len(np.unique(np.sort(responses.shown, axis=1), axis=0))
+    # Trials on the same stimuli share whatever a plane cannot fit.
+    sets = np.unique(np.sort(responses.shown, axis=1), axis=0, return_inverse=True)[1].ravel()
     if clear(opposite_plane - plane, sets):
         return "fit"
     if question == TRIPLET and clear(opposite_line - plane, trials):
         return "fit"
-    return "possible" if clear(opposite_line - line, trials, 0.01) else None
+    enough = responses.n_distinct >= _TRIALS_A_STIMULUS * responses.n_stimuli
+    return "possible" if enough and clear(opposite_line - line, trials, 0.01) else None

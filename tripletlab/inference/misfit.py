@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import gammainc
+from scipy.special import expit, gammainc
 
 from tripletlab.inference.dimension.accuracy import holm
 from tripletlab.inference.plain import Plain
+from tripletlab.scaling.kernels.posterior import N_NOISE, REPEAT
 from tripletlab.scaling.observer import draw_answers
 from tripletlab.scaling.responses import Responses
 from tripletlab.scaling.scoring import trial_accuracy
@@ -34,7 +35,7 @@ def poorly_predicted(
     A stimulus in a crowded part of the scale has hard trials, and is expected to have more errors.
     """
     n = responses.n_stimuli
-    scale = theta[:-2].reshape(n, -1)
+    scale = theta[:-N_NOISE].reshape(n, -1)
 
     def errors(answers: Responses) -> np.ndarray:
         return 1 - trial_accuracy(answers, scale)[0]
@@ -45,7 +46,8 @@ def poorly_predicted(
     drawn = np.array([errors(draw_answers(responses, theta, rng)) for _ in range(_DRAWS)])
     observed, trials = by_stimulus(errors(responses)), by_stimulus(np.ones(len(responses)))
     expected = by_stimulus(drawn.mean(axis=0)) + 1 / _DRAWS
-    variance = by_stimulus(drawn.var(axis=0, ddof=1)) + 1 / _DRAWS
+    worth = responses.effective_weights(expit(theta[REPEAT]))
+    variance = by_stimulus(drawn.var(axis=0, ddof=1) / worth) + 1 / _DRAWS
     # Errors are few and so skewed: take them as Poisson counts, in units that match the variance.
     unit = variance / expected
     # A scale fits its own trials better than new ones. That holds for all stimuli alike.

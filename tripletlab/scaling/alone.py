@@ -6,7 +6,7 @@ from tqdm import tqdm
 
 from tripletlab.scaling import layout
 from tripletlab.scaling.fitting import Fits, Objective, Seed, comparisons
-from tripletlab.scaling.kernels import embedding, spectral
+from tripletlab.scaling.kernels import embedding, gram, spectral
 from tripletlab.scaling.kernels.lanes import WIDTH
 from tripletlab.scaling.responses import Responses
 
@@ -30,30 +30,64 @@ def minimise_alone(
     init: np.ndarray | None = None,
 ) -> Fits:
     """As `fitting.minimise`, for one row of weights. The lanes share out the comparisons."""
-    shape = (responses.n_stimuli, int(n_components))
-    pairs, compared = comparisons(responses)
+    init, data = _lay_out(responses, n_components, objective, weights, seed, init)
     large = is_large(responses, n_components)
-    if init is None:
-        guess = first_guess if large else _quick_first_guess
-        init = objective.size * guess(shape, pairs, compared, weights, seed)
-    weights = weights.take(compared[:, 2])
-    index, rows = layout.across(compared[:, :2])
-    compared = np.column_stack([rows, np.arange(len(rows), dtype=np.uint32)])
-    data = (shape, pairs, index, compared, layout.padded(weights, np.float32))
     point, done, value = layout.padded(init.ravel(), np.float32), 0, np.inf
     stretch, hidden = (_STEPS, None) if large else (objective.max_iter, True)
     with tqdm(desc="Fitting", unit=" steps", delay=3, leave=False, disable=hidden) as bar:
         while done < objective.max_iter:
             allowed, before = min(stretch, objective.max_iter - done), value
             point, values, _, steps = embedding.fit_alone(
-                point, *data, objective.for_kernel(), float(objective.tolerance), allowed
+                point,
+                init.shape,
+                *data,
+                objective.for_kernel(),
+                float(objective.tolerance),
+                allowed,
             )
             done, value = done + steps, float(values[0])
             bar.update(steps)
             if steps < allowed or before - value < objective.tolerance * steps * value:
                 break
-    scale = point[: init.size].reshape(1, *shape).astype(float)
-    return Fits(scale - scale.mean(axis=1), np.array([value / weights.sum(dtype=float)]), done)
+    scale = point[: init.size].reshape(1, *init.shape).astype(float)
+    return Fits(scale - scale.mean(axis=1), np.array([value / data[-1].sum(dtype=float)]), done)
+
+
+def minimise_projected(
+    responses: Responses,
+    n_components: int,
+    objective: Objective,
+    weights: np.ndarray,
+    seed: Seed = 0,
+    init: np.ndarray | None = None,
+) -> Fits:
+    """As `minimise_alone` for the logistic loss, by projected steps on the Gram matrix."""
+    init, data = _lay_out(responses, n_components, objective, weights, seed, init)
+    start = np.ascontiguousarray(init - init.mean(axis=0), dtype=float)
+    limits = (float(objective.ridge), float(objective.tolerance), int(objective.max_iter))
+    scale, value, steps = gram.fit_projected(start, *data, *limits)
+    stress = value / data[-1].sum(dtype=float)
+    return Fits((scale - scale.mean(axis=0))[None], np.array([stress]), steps)
+
+
+def _lay_out(
+    responses: Responses,
+    n_components: int,
+    objective: Objective,
+    weights: np.ndarray,
+    seed: Seed,
+    init: np.ndarray | None,
+) -> tuple[np.ndarray, tuple[np.ndarray, ...]]:
+    """The start, and the pairs, their places, the comparisons and their weights."""
+    pairs, compared = comparisons(responses)
+    if init is None:
+        shape = (responses.n_stimuli, int(n_components))
+        guess = first_guess if is_large(responses, n_components) else _quick_first_guess
+        init = objective.size * guess(shape, pairs, compared, weights, seed)
+    weights = layout.padded(weights.take(compared[:, 2]), np.float32)
+    index, rows = layout.across(compared[:, :2])
+    compared = np.column_stack([rows, np.arange(len(rows), dtype=np.uint32)])
+    return init, (pairs, index, compared, weights)
 
 
 def _quick_first_guess(

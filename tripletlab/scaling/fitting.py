@@ -7,12 +7,16 @@ import numpy as np
 
 from tripletlab.errors import InputError, check_choice, check_count
 from tripletlab.scaling import layout
-from tripletlab.scaling.kernels import embedding, losses, spectral
+from tripletlab.scaling.kernels import embedding, geometry, losses, spectral
 from tripletlab.scaling.kernels.compiling import in_threads
 from tripletlab.scaling.kernels.lanes import WIDTH
 from tripletlab.scaling.responses import Responses
 
-METRICS = ("euclidean", "cityblock")
+METRICS = {
+    "euclidean": geometry.EUCLIDEAN,
+    "cityblock": geometry.CITYBLOCK,
+    "signed": geometry.SIGNED,
+}
 MAX_COMPONENTS = 1000
 Seed = int | np.random.Generator | np.random.SeedSequence | None
 
@@ -41,7 +45,7 @@ class Objective:
 
     def for_kernel(self) -> embedding.Objective:
         check_choice("metric", self.metric, METRICS)
-        return self.loss, float(self.shape), float(self.ridge), self.metric == "cityblock"
+        return self.loss, float(self.shape), float(self.ridge), METRICS[self.metric]
 
 
 class Fits(NamedTuple):
@@ -66,7 +70,11 @@ def fit_scales(
 
     Each is the best of ``starts`` starts made from its own trials alone, so a held-out trial has no
     influence on it. With ``init``, one scale or one for each fit, they start there instead.
+    Where ``responses.order`` is set, distances are signed, which leaves one minimum.
     """
+    if responses.order is not None:
+        check_count("For an ordered design, n_components", n_components, 1, 1)
+        metric, init = "signed", 0.1 * responses.order.argsort()[:, None] / responses.n_stimuli
     objective = Objective(metric=metric)
     return minimise(responses, n_components, objective, weights, starts, seed, init).scales
 

@@ -20,7 +20,8 @@ def distinct_pairs(responses: Responses) -> tuple[np.ndarray, np.ndarray]:
     """The pairs that occur, (pairs, 2), and each option's pair, (trials, options), nearest first.
 
     Pairs run along the diagonals of the distance matrix, so that neighbours in the list share no
-    stimulus and the processor can work on several at once.
+    stimulus and the processor can work on several at once. In an ordered design, each pair is in
+    that order.
     """
     require_comparisons(responses)
     n, question = responses.n_stimuli, responses.question
@@ -42,6 +43,8 @@ def distinct_pairs(responses: Responses) -> tuple[np.ndarray, np.ndarray]:
     offset = distinct // n
     pairs[:, 0] = distinct - offset * n
     pairs[:, 1] = pairs[:, 0] + offset
+    if responses.order is not None:
+        pairs = responses.order[np.sort(responses.order.argsort()[pairs])].astype(np.uint32)
     return pairs, np.ascontiguousarray(index, dtype=np.uint32).reshape(keys.shape)
 
 

@@ -75,13 +75,14 @@ def train(
     passes = min(max(MIN_PASSES, -(-MIN_STEPS // batches)), objective.max_iter)
     optimiser = torch.optim.Adam(parameters, lr=learning_rate, eps=1e-12)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, passes * batches)
-    loss, shape, ridge, cityblock = objective.for_kernel()
+    loss, shape, ridge, _ = objective.for_kernel()
+    power = 1 if objective.metric == "cityblock" else 2
     ridge /= weights.sum(dtype=float) * batches
 
     def stress(scale: Tensor, rows: Tensor) -> Tensor:
         # Unlike indexing, index_select sums its gradient on the CPU in a fixed order.
         a, b, c, d = (scale.index_select(0, column) for column in quadruplets[rows].T)
-        near, far = (gap.norm(p=1 if cityblock else 2, dim=1) for gap in (a - b, c - d))
+        near, far = (gap.norm(p=power, dim=1) for gap in (a - b, c - d))
         cost = cost_of(loss, near, far, shape)[0]
         return (shares[rows] * cost).sum() + ridge * scale.square().sum()
 

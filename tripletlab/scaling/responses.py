@@ -28,6 +28,8 @@ class Responses:
     """For pair ratings, (trials,) dissimilarities: 0 is identical."""
     adaptive: np.ndarray | None = None
     """(trials,) true where earlier answers decided what was shown. None if they never did."""
+    order: np.ndarray | None = None
+    """The stimuli from first to last, where the analysis has found an ordered (MLDS) design."""
 
     def __len__(self) -> int:
         return len(self.shown)
@@ -52,6 +54,40 @@ class Responses:
         positions = np.array(self.question.pairs, dtype=np.int8)
         ordered = positions.take(self.question.sort_options(self.picked), axis=0)
         return self.shown.take(ordered + self.shown.shape[1] * np.arange(len(self))[:, None, None])
+
+    @cached_property
+    def trial_ids(self) -> np.ndarray:
+        """(trials,) numbers from 0 that the repeats of a trial share, whatever their sides."""
+        return pd.factorize(self._pair_hashes.sum(axis=1))[0]
+
+    @property
+    def n_distinct(self) -> int:
+        """How many different trials there are."""
+        return int(self.trial_ids.max(initial=-1)) + 1
+
+    @cached_property
+    def earlier_showings(self) -> np.ndarray:
+        """(trials, 2): how often the trial came before, and how often with the same answer."""
+        counts = np.zeros((len(self), 2))
+        if self.n_distinct < len(self):
+            nearest = self._pair_hashes[:, : self.question.n_near]
+            if self.question.near_ranked:
+                nearest = nearest * np.arange(1, nearest.shape[1] + 1, dtype=np.uint64)
+            answers = pd.factorize(nearest.sum(axis=1) if self.ratings is None else self.ratings)[0]
+            counts[:, 0] = _count_earlier(self.trial_ids)
+            counts[:, 1] = _count_earlier(self.trial_ids * len(self) + answers)
+        return counts
+
+    def effective_weights(self, repeat_rate: float) -> np.ndarray:
+        """(trials,) the share of a fresh trial that each is worth if answers are thus repeated."""
+        showings = np.bincount(self.trial_ids)[self.trial_ids]
+        return 1 / (1 + (showings - 1) * repeat_rate)
+
+    @property
+    def _pair_hashes(self) -> np.ndarray:
+        first, second = self.pairs.astype(np.int64).transpose(2, 0, 1)
+        keys = np.minimum(first, second) * self.n_stimuli + np.maximum(first, second)
+        return pd.util.hash_array(keys.ravel() + 1).reshape(keys.shape)
 
     def quadruplets(self) -> np.ndarray:
         """All comparisons as (m, 4) rows whose first pair is the more similar, in trial order."""
@@ -82,3 +118,41 @@ class Responses:
             ratings=None if self.ratings is None else self.ratings[trials],
             adaptive=None if self.adaptive is None else self.adaptive[trials],
         )
+
+
+def repeat_answers(
+    responses: Responses, chance: float | np.ndarray, rng: np.random.Generator
+) -> Responses:
+    """Simulate an observer who remembers: some repeats of a trial get an earlier answer again.
+
+    Parameters
+    ----------
+    responses : Responses
+        The answers that the observer would give afresh.
+    chance : float or numpy.ndarray
+        That a repeat copies one of the earlier answers, for all trials or for each.
+    rng : numpy.random.Generator
+        Draws which repeats do, and which answer they copy.
+
+    Returns
+    -------
+    Responses
+        A trial that copies an answer also has the sides of the trial that it copies.
+    """
+    by_trial = np.argsort(responses.trial_ids, kind="stable")
+    earlier = responses.earlier_showings[by_trial, 0].astype(int)
+    copies = (rng.random(len(responses)) < chance)[by_trial] & (earlier > 0)
+    back = copies * (1 + rng.integers(earlier.clip(1)))
+    source = np.empty_like(by_trial)
+    source[by_trial] = by_trial[np.arange(len(by_trial)) - back]
+    while (source[source] != source).any():  # a copy of a copy
+        source = source[source]
+    return responses.take(source)
+
+
+def _count_earlier(values: np.ndarray) -> np.ndarray:
+    """For each value, how many equal ones come before it."""
+    order = np.argsort(values, kind="stable")
+    counts = np.empty(len(values))
+    counts[order] = np.arange(len(values)) - np.searchsorted(values[order], values[order])
+    return counts

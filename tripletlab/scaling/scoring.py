@@ -5,34 +5,61 @@ import numpy as np
 from tripletlab.errors import InputError, check_choice, check_count
 from tripletlab.scaling.fitting import METRICS, comparisons
 from tripletlab.scaling.kernels.compiling import kernel
+from tripletlab.scaling.kernels.geometry import EUCLIDEAN, SIGNED
 from tripletlab.scaling.responses import Responses
 
 
-def training_masks(n_trials: int, folds: int = 10, repeats: int = 10, seed: int = 0) -> np.ndarray:
-    """(folds * repeats, trials), true for training trials: scikit-learn's ``RepeatedKFold``."""
-    check_count("folds", folds, 2, n_trials)
+def training_masks(
+    n_trials: int,
+    folds: int = 10,
+    repeats: int = 10,
+    seed: int = 0,
+    trial_ids: np.ndarray | None = None,
+) -> np.ndarray:
+    """Split trials for repeated cross-validation.
+
+    Parameters
+    ----------
+    n_trials : int
+        How many there are.
+    folds, repeats : int
+        The trials are split into ``folds`` parts, ``repeats`` times over.
+    seed : int
+        For the shuffling.
+    trial_ids : numpy.ndarray, optional
+        ``responses.trial_ids``, to keep the repeats of a trial in one fold.
+
+    Returns
+    -------
+    numpy.ndarray
+        (folds * repeats, trials), true for training trials.
+    """
+    from sklearn.model_selection import RepeatedKFold  # slow to import
+
+    trial_ids = np.arange(n_trials) if trial_ids is None else trial_ids
+    distinct = int(trial_ids.max(initial=-1)) + 1
+    check_count("folds", folds, 2, distinct)
     check_count("repeats", repeats)
-    rng = np.random.RandomState(seed)
-    masks = np.ones((repeats, folds, n_trials), dtype=bool)
-    for repeat in masks:
-        for mask, held in zip(
-            repeat, np.array_split(rng.permutation(n_trials), folds), strict=True
-        ):
-            mask[held] = False
-    return masks.reshape(-1, n_trials)
+    splitter = RepeatedKFold(n_splits=folds, n_repeats=repeats, random_state=seed)
+    masks = np.ones((folds * repeats, distinct), dtype=bool)
+    for mask, (_, held_out) in zip(masks, splitter.split(masks[0]), strict=True):
+        mask[held_out] = False
+    return masks.take(trial_ids, axis=1)
 
 
 @kernel
 def _count_correct(
-    scales: np.ndarray, pairs: np.ndarray, compared: np.ndarray, power: int, out: np.ndarray
+    scales: np.ndarray, pairs: np.ndarray, compared: np.ndarray, metric: int, out: np.ndarray
 ) -> None:
     distances = np.empty(len(pairs))
     for fit in range(len(scales)):
         for p in range(len(pairs)):
             summed = 0.0
             for axis in range(scales.shape[2]):
-                gap = scales[fit, pairs[p, 0], axis] - scales[fit, pairs[p, 1], axis]
-                summed += gap * gap if power == 2 else abs(gap)
+                gap = scales[fit, pairs[p, 1], axis] - scales[fit, pairs[p, 0], axis]
+                summed += (
+                    gap * gap if metric == EUCLIDEAN else gap if metric == SIGNED else abs(gap)
+                )
             distances[p] = summed
         for c in range(len(compared)):
             near, far = distances[compared[c, 0]], distances[compared[c, 1]]
@@ -44,14 +71,15 @@ def trial_accuracy(
 ) -> np.ndarray:
     """(fits, trials): the share of each trial's comparisons that each scale predicts.
 
-    A tie counts half.
+    A tie counts half. Where ``responses.order`` is set, distances are signed.
     """
     check_choice("metric", metric, METRICS)
+    metric = metric if responses.order is None else "signed"
     scales = np.array(scales, dtype=float, order="C", ndmin=3)
     if scales.shape[1] < responses.n_stimuli:
         raise InputError(
             f"The scale has {scales.shape[1]} stimuli, but the trials have {responses.n_stimuli}."
         )
     correct = np.zeros((len(scales), len(responses)))
-    _count_correct(scales, *comparisons(responses), 2 if metric == "euclidean" else 1, correct)
+    _count_correct(scales, *comparisons(responses), METRICS[metric], correct)
     return correct / len(responses.question.inequalities())

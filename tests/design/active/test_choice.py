@@ -142,5 +142,5 @@ def test_the_ease_of_a_trial_follows_the_observer_model(task):
     rng = np.random.default_rng(6)
     scale, rows = 2 * rng.normal(size=(9, 2)), np.array(draw_rows(task, 9, 5000, rng))
     ease = Uncertainty(known(scale), task.question, np.arange(9), rows).rate(rows[:80])[1]
-    exact = answer_probabilities(task.question, rows[:80], np.append(scale, [1, -20]), 9)[0]
+    exact = answer_probabilities(task.question, rows[:80], np.append(scale, [1, -20, -20]), 9)[0]
     np.testing.assert_allclose(ease, exact.max(axis=1), atol=0.07)

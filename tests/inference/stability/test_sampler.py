@@ -33,10 +33,12 @@ def test_without_trials_the_default_model_is_its_prior(simulate):
     chains = choice_chains(simulate(6, 1, 30)[1], 1, np.random.default_rng(0))
     chains.model.trials.weights[:] = 0
     chains.warm_up()
-    positions = chains.advance(3000).positions.reshape(-1, 8)
+    positions = chains.advance(3000).positions.reshape(-1, 9)
     exponents, lapses = stats.norm(0.7, 0.5).ppf(SHARES), stats.beta(1, 24).ppf(SHARES)
     assert shares_below(positions[:, 6], exponents) == pytest.approx(SHARES, abs=0.025)
     assert shares_below(expit(positions[:, 7]), lapses) == pytest.approx(SHARES, abs=0.025)
+    repeats = stats.beta(1, 3).ppf(SHARES)
+    assert shares_below(expit(positions[:, 8]), repeats) == pytest.approx(SHARES, abs=0.025)
     # The jumps favour no shape: the farthest stimulus lies as far out as in a Gaussian cloud.
     cloud = standardize(np.random.default_rng(1).normal(size=(50_000, 6, 1)))
     expected = np.quantile(np.abs(cloud).max(axis=1), SHARES)

@@ -8,7 +8,9 @@ again when they do. The posterior mode would not serve: it collapses onto too fe
 import numpy as np
 
 from tripletlab.scaling.kernels.compiling import kernel
+from tripletlab.scaling.kernels.posterior import EXPONENT, LAPSE, N_NOISE
 from tripletlab.scaling.likelihood import Trials, log_likelihood, log_prior, prepare
+from tripletlab.scaling.ordered import with_design_order
 from tripletlab.scaling.responses import Responses
 
 FEWEST_AXES, MOST_AXES = 4, 12
@@ -28,12 +30,12 @@ _FOUND = 0.6
 class Belief:
     """Running posterior averages, on the principal axes of the mean, in units of noise."""
 
-    def __init__(self, n_stimuli: int, rng: np.random.Generator) -> None:
-        self._rng = rng
-        self._position = rng.standard_normal((n_stimuli, FEWEST_AXES))
-        self._noise = np.array([1.0, -4.0])
+    def __init__(self, n_stimuli: int, rng: np.random.Generator, ordered: bool = False) -> None:
+        self._rng, self._ordered = rng, ordered
+        self._position = rng.standard_normal((n_stimuli, 1 if ordered else FEWEST_AXES))
+        self._noise = np.array([1.0, -4.0, -1.5])
         self._step = 0.3
-        self._recurring = np.zeros(FEWEST_AXES)
+        self._recurring = np.zeros(self._position.shape[1])
         self.scale = np.zeros_like(self._position)
         self.scatter = np.ones_like(self._position)
         """The posterior variance of each coordinate."""
@@ -63,11 +65,13 @@ class Belief:
 
     def update(self, responses: Responses, weights: np.ndarray | None = None) -> None:
         """Move the chain on under all answers so far."""
-        self._fit_axes()
+        if not self._ordered:  # such a design has one axis, and it has a direction
+            self._fit_axes()
         draws = self._sample(responses, weights)
         draws -= draws.mean(axis=1, keepdims=True)
-        left, _, right = np.linalg.svd(draws.mT @ (self.scale + 0.01 * draws[-1]))
-        draws = draws @ (left @ right)
+        if not self._ordered:
+            left, _, right = np.linalg.svd(draws.mT @ (self.scale + 0.01 * draws[-1]))
+            draws = draws @ (left @ right)
         sizes = np.linalg.norm(draws, axis=(1, 2), keepdims=True)
         position, draws = draws[-1], draws * (sizes.mean() / sizes)
         mean = draws.mean(axis=0)
@@ -102,7 +106,9 @@ class Belief:
         evidence = evidence * np.sqrt(len(question.inequalities()))
         each = np.bincount(responses.shown.ravel(), np.repeat(evidence, question.size), n)
         precisions = np.repeat(1 + 0.75 * each / question.size, axes)
-        units = np.append(precisions, [6 + 0.15 * evidence.sum(), 2 + len(responses) / 100]) ** -0.5
+        repeats = len(responses) - responses.n_distinct
+        of_noise = [6 + 0.15 * evidence.sum(), 2 + len(responses) / 100, 1 + repeats / 20]
+        units = np.append(precisions, of_noise) ** -0.5
         # Wide spare axes let an early scale untangle itself. Later they would only blur it.
         other = _OTHER_SHARE * self.axis_variances[0] * n / (n + evidence.sum() / _FADE)
         guesses = _PRIOR_STIMULI * np.array([_FIRST_VARIANCE] + [other] * (axes - 1))
@@ -114,15 +120,16 @@ class Belief:
         draws = np.empty((_DRAWS, len(theta)))
         trials = prepare(responses, weights)
         self._step = _hamiltonian(theta, trials, guesses, units, self._step, *chance, draws)
-        self._noise = theta[-2:]
-        self.exponent += 0.2 * (draws[:, -2].mean() - self.exponent)
-        self.lapse += 0.2 * ((1 / (1 + np.exp(-draws[:, -1]))).mean() - self.lapse)
-        return draws[:, :-2].reshape(_DRAWS, n, axes)
+        self._noise = theta[-N_NOISE:]
+        self.exponent += 0.2 * (draws[:, EXPONENT].mean() - self.exponent)
+        self.lapse += 0.2 * ((1 / (1 + np.exp(-draws[:, LAPSE]))).mean() - self.lapse)
+        return draws[:, :-N_NOISE].reshape(_DRAWS, n, axes)
 
 
 def settle(responses: Responses, rng: np.random.Generator) -> Belief:
     """The belief after a finished session. Its answers are faded in, to avoid a poor mode."""
-    belief = Belief(responses.n_stimuli, rng)
+    responses = with_design_order(responses)
+    belief = Belief(responses.n_stimuli, rng, responses.order is not None)
     for weight in np.minimum(1, np.geomspace(0.02, 50, 6 * MOST_AXES)):
         belief.update(responses, np.full(len(responses), weight))
     return belief
@@ -151,9 +158,9 @@ def _hamiltonian(
     for draw in range(len(draws)):
         for axis in range(axes):
             squares = guesses[axis]
-            for i in range(axis, size - 2, axes):
+            for i in range(axis, size - N_NOISE, axes):
                 squares += theta[i] ** 2
-            for i in range(axis, size - 2, axes):
+            for i in range(axis, size - N_NOISE, axes):
                 precision[i] = chi_squared[draw, axis] / squares
 
         momentum, leap = momenta[draw], step * (0.7 + 0.6 * uniform[draw, 0])

@@ -51,7 +51,7 @@ class Chooser:
         sides, chain, hunch = np.random.default_rng(seed).spawn(3)
         self._sides = Sides(task.question, n_stimuli, sides)
         self._candidates = Candidates(task, n_stimuli)
-        self.belief = Belief(n_stimuli, chain)
+        self.belief = Belief(n_stimuli, chain, task.keeps_order)
         self._hunch = None if template is None else Hunch(task, template, hunch)
         showings = _OPENING_SHOWINGS if template is None else 1
         self._opening = max(2, math.ceil(showings * n_stimuli / task.question.size))
@@ -125,6 +125,8 @@ class Chooser:
             kept = self._answered(self._updated)
             labels = ("",) * self._n
             own = Responses(self._task.question, self._rows[kept], self._picked[kept], labels)
+            if self._task.keeps_order:
+                own = replace(own, order=np.arange(self._n))
             if self._hunch:
                 self._hunch.update(self.belief, own)
                 self._hunch = self._hunch if len(self._hunch.rows) else None

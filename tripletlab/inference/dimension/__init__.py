@@ -12,7 +12,9 @@ from tripletlab.inference.dimension.evidence import evidence_test
 from tripletlab.inference.dimension.rated import RatingModel
 from tripletlab.inference.dimension.result import DimensionEstimate
 from tripletlab.inference.folds import CrossValidation
+from tripletlab.inference.identification import identifies, require_identified
 from tripletlab.scaling.inputs import as_responses
+from tripletlab.scaling.ordered import with_design_order
 from tripletlab.scaling.responses import Responses
 from tripletlab.scaling.seeds import RandomState, generator
 from tripletlab.scaling.sufficiency import require_scale, why_no_scale
@@ -20,6 +22,10 @@ from tripletlab.scaling.sufficiency import require_scale, why_no_scale
 METHODS = ("likelihood", "accuracy")
 DEFAULT_MAX_DIM = 10
 MAX_DIM = 100
+_ASSUMED = (
+    "The trials compared only intervals that do not overlap in the order of the stimuli, as in "
+    "difference scaling. Such a design assumes one dimension and that order, and can test neither."
+)
 
 
 def estimate_dimension(
@@ -50,6 +56,8 @@ class DimensionTests:
         if max_dim is not None:
             check_count("max_dim", max_dim, 1, MAX_DIM)
         require_scale(responses)
+        responses = with_design_order(responses)
+        require_identified(responses, 1)
         self.responses, self._max_dim = responses, max_dim
         self._model_rng, self._fold_rng, self.rng = generator(random_state).spawn(3)
 
@@ -64,18 +72,28 @@ class DimensionTests:
 
     def run(self, method: str) -> DimensionEstimate:
         check_choice("method", method, METHODS)
-        highest, stop_early = self._highest(), self._max_dim is None
-        if method == "likelihood":
-            found = evidence_test(self.model.evidence, self.model.summary, highest, stop_early)
-        elif self.responses.ratings is None:
-            found = accuracy_test(self.folds, highest, stop_early)
-        else:
-            raise InputError(
-                'method="accuracy" needs comparisons. For pair ratings, use method="likelihood".'
-            )
+        if self.responses.order is not None:
+            return DimensionEstimate(1, False, method, "", (), _ASSUMED, assumed=True)
+        found = self._test(method, self._highest())
+        # Where the design could not show one more dimension, the answer is a lower bound.
+        shown = min(found.dimension + 1, self.responses.n_stimuli - 1)
+        while not identifies(self.responses, shown):
+            shown -= 1
+        if shown <= found.dimension and len(found.gains) >= shown:
+            found = self._test(method, shown)
         if found.dimension == self.responses.n_stimuli - 1:  # n points span no more
             return replace(found, at_least=False)
         return found
+
+    def _test(self, method: str, highest: int) -> DimensionEstimate:
+        stop_early = self._max_dim is None
+        if method == "likelihood":
+            return evidence_test(self.model.evidence, self.model.summary, highest, stop_early)
+        if self.responses.ratings is not None:
+            raise InputError(
+                'method="accuracy" needs comparisons. For pair ratings, use method="likelihood".'
+            )
+        return accuracy_test(self.folds, highest, stop_early)
 
     def _highest(self) -> int:
         """The highest dimension asked for that the trials can carry."""

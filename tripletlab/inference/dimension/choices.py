@@ -16,6 +16,7 @@ from tripletlab.scaling.fitting import fit_scales
 from tripletlab.scaling.kernels.compiling import kernel
 from tripletlab.scaling.kernels.lanes import WIDTH, every, rows, rows_for
 from tripletlab.scaling.kernels.optimiser import advance, begin
+from tripletlab.scaling.kernels.posterior import EXPONENT, LAPSE, N_NOISE
 from tripletlab.scaling.likelihood import Trials, log_likelihood, log_prior, prepare
 from tripletlab.scaling.observer import fit_observer
 from tripletlab.scaling.responses import Responses
@@ -28,6 +29,7 @@ _TOLL = 0.5  # for each dimension, so that a tie goes to the simpler scale
 _TOLL_TO_LEAVE_THE_LINE = 0.06  # for each stimulus: a line has many local optima
 
 _MOST_SPREAD = 30
+_ORDERED_SPREAD = 3.0
 _STEPS = ((1.35, 0), (1 / 1.35, 0), (1, -0.25), (1, 0.25))
 """A factor on the spread and a shift of the exponent."""
 
@@ -42,7 +44,7 @@ class Mode(NamedTuple):
 
     @property
     def scale(self) -> np.ndarray:
-        return self.theta[:-2].reshape(self.information.shape[:2])
+        return self.theta[:-N_NOISE].reshape(self.information.shape[:2])
 
     @property
     def occam(self) -> float:
@@ -72,16 +74,20 @@ class ChoiceModel:
         spread = _WIDER * tuned.spread
         # Shaking lets a flat dimension rise.
         starts = self._rng.normal(tuned.scale, spread * np.linspace(0, 0.6, WIDTH)[:, None, None])
-        mode = self._mode(self._best_of(starts, spread, tuned.theta[-2]), spread)
+        mode = self._mode(self._best_of(starts, spread, tuned.theta[EXPONENT]), spread)
         fit = log_likelihood(mode.theta, self._trials, np.empty_like(mode.theta))
         toll = _TOLL * dimension + _TOLL_TO_LEAVE_THE_LINE * len(mode.scale) * (dimension > 1)
         return Evidence(fit, fit - mode.log_posterior + _SHARE_OF_OCCAM * mode.occam + toll)
 
     def observer(self, dimension: int) -> Mode:
         """The observer whose prior spread and noise exponent have the most evidence."""
+        if dimension not in self._modes and self.responses.order is not None:
+            # There is one mode, and no other dimension that its evidence would have to match.
+            fit = fit_observer(self.responses, 1, spread=_ORDERED_SPREAD)
+            self._modes[dimension] = self._mode(fit.theta[0], _ORDERED_SPREAD)
         if dimension not in self._modes:
             below = self._modes.get(dimension - 1)
-            spread, exponent = (below.spread, below.theta[-2]) if below else (1.0, 1.0)
+            spread, exponent = (below.spread, below.theta[EXPONENT]) if below else (1.0, 1.0)
             spread = max(spread, 1.0)  # a scale that starts small can stay collapsed
             starts = self._starts(dimension)
             starts *= spread / (starts.std(axis=(1, 2), keepdims=True) + 1e-12)
@@ -95,10 +101,7 @@ class ChoiceModel:
         turns = np.linalg.qr(self._rng.normal(size=(8, dimension + 1, dimension)))[0]
         plain = [own, roomy[:, :dimension]]
         shaken = [self._rng.normal(s, share * s.std()) for s in plain for share in (0.1, 0.2, 0.4)]
-        starts = np.array([*plain, *shaken, *(roomy @ turns)])
-        # Difference scaling lists stimuli in order, and its trials let a line fold onto itself.
-        starts[-1, :, 0] = np.linspace(-2, 2, len(own)) * own.std()
-        return starts
+        return np.array([*plain, *shaken, *(roomy @ turns)])
 
     def _best_of(self, starts: np.ndarray, spread: float, exponent: float) -> np.ndarray:
         count, _, dimension = starts.shape
@@ -111,24 +114,24 @@ class ChoiceModel:
     def _mode(self, start: np.ndarray, spread: float) -> Mode:
         theta = start.copy()
         value = _climb_at_exponent(theta, self._trials, spread)
-        scale = theta[:-2].reshape(self.responses.n_stimuli, -1)
-        return Mode(theta, spread, value, self.information(scale, theta[-2]))
+        scale = theta[:-N_NOISE].reshape(self.responses.n_stimuli, -1)
+        return Mode(theta, spread, value, self.information(scale, theta))
 
     def _tune(self, mode: Mode) -> Mode:
         """Step the spread and the exponent while the evidence rises.
 
         Left to the optimiser, the exponent would fall to evade the prior.
         """
-        tried = {(round(mode.spread, 6), mode.theta[-2])}
+        tried = {(round(mode.spread, 6), mode.theta[EXPONENT])}
         waiting = list(_STEPS)
         while waiting:
             step = factor, shift = waiting.pop(0)
-            spread, exponent = mode.spread * factor, mode.theta[-2] + shift
+            spread, exponent = mode.spread * factor, mode.theta[EXPONENT] + shift
             allowed = _LEAST_SPREAD <= spread <= _MOST_SPREAD and 0 <= exponent <= 2
             if not allowed or (round(spread, 6), exponent) in tried:
                 continue
             tried.add((round(spread, 6), exponent))
-            theta = np.r_[mode.theta[:-2] * factor, exponent, mode.theta[-1]]
+            theta = np.r_[mode.theta[:-N_NOISE] * factor, exponent, mode.theta[LAPSE:]]
             stepped = self._mode(theta, spread)
             if stepped.evidence > mode.evidence:
                 mode, waiting = stepped, [step, *_STEPS]
@@ -149,7 +152,7 @@ def _climb_at_exponent(theta: np.ndarray, trials: Trials, spread: float) -> floa
         value = log_likelihood(theta, trials, gradient) + log_prior(theta, spread, gradient)
         highest = max(highest, value)
         for i in range(size):
-            search.gradient[i] = 0.0 if i == size - 2 else -gradient[i]
+            search.gradient[i] = 0.0 if i == size + EXPONENT else -gradient[i]
         if not advance(search, every(-value), step):
             break
     for i in range(size):

@@ -1,11 +1,11 @@
 """How tightly the answers pin down each stimulus: its Fisher information, a (d, d) block."""
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import expit, ndtri
 
 from tripletlab.inference.ratings import RatedPairs, RatingFit
 from tripletlab.scaling.kernels.compiling import kernel
-from tripletlab.scaling.kernels.posterior import FLOOR
+from tripletlab.scaling.kernels.posterior import EXPONENT, FLOOR, REPEAT
 from tripletlab.scaling.layout import distinct_pairs
 from tripletlab.scaling.responses import Responses
 
@@ -21,7 +21,7 @@ class ChoiceInformation:
     """The information in a set of trials, with each pick taken as a softmax choice."""
 
     def __init__(self, responses: Responses) -> None:
-        question = responses.question
+        self._responses, question = responses, responses.question
         self._pairs, options = distinct_pairs(responses)
         self._options = np.ascontiguousarray(
             options[:, ::-1] if question.picks_farthest else options
@@ -29,15 +29,18 @@ class ChoiceInformation:
         gains = [_softmax_gain(len(question.pairs) - pick) for pick in range(question.picks)]
         self._gains = np.array(gains) * (1 if question.picks_farthest else -1)
 
-    def __call__(self, scale: np.ndarray, exponent: float) -> np.ndarray:
-        """(stimuli, d, d) for a scale in units of noise."""
+    def __call__(self, scale: np.ndarray, theta: np.ndarray) -> np.ndarray:
+        """(stimuli, d, d) for a scale in units of noise, and the noise at the end of ``theta``."""
+        exponent, weights = theta[EXPONENT], self._responses.effective_weights(expit(theta[REPEAT]))
         offsets = scale.take(self._pairs[:, 0], axis=0) - scale.take(self._pairs[:, 1], axis=0)
         typical = np.sqrt(2 * scale.var(axis=0, ddof=1).sum()) + 1e-12
         squares = np.einsum("pd,pd->p", offsets, offsets) / typical**2 + FLOOR**2
         powers = squares ** (exponent / 2)
         felt = typical * (powers / exponent if exponent else np.log(squares) / 2)
         offsets *= (powers / squares / typical)[:, None]
-        return _choice_blocks(self._pairs, self._options, felt, offsets, self._gains, len(scale))
+        return _choice_blocks(
+            self._pairs, self._options, weights, felt, offsets, self._gains, len(scale)
+        )
 
 
 def rating_information(rated: RatedPairs, fit: RatingFit, noise: float) -> np.ndarray:
@@ -59,6 +62,7 @@ def rating_information(rated: RatedPairs, fit: RatingFit, noise: float) -> np.nd
 def _choice_blocks(
     pairs: np.ndarray,
     options: np.ndarray,
+    weights: np.ndarray,
     felt: np.ndarray,
     gradients: np.ndarray,
     gains: np.ndarray,
@@ -78,7 +82,7 @@ def _choice_blocks(
                 total += chance[o]
             for o in range(pick, count):
                 pair, p = options[trial, o], chance[o] / total
-                chosen[pair] += p * gain**2
+                chosen[pair] += weights[trial] * p * gain**2
                 for a in range(d):
                     means[pairs[pair, 0], a] += p * gain * gradients[pair, a]
                     means[pairs[pair, 1], a] -= p * gain * gradients[pair, a]
@@ -87,7 +91,7 @@ def _choice_blocks(
                     i = pairs[options[trial, o], end]
                     for a in range(d):
                         for b in range(d):
-                            blocks[i, a, b] -= means[i, a] * means[i, b]
+                            blocks[i, a, b] -= weights[trial] * means[i, a] * means[i, b]
                     for a in range(d):
                         means[i, a] = 0.0  # a stimulus in several options is counted once
     for pair in range(len(pairs)):

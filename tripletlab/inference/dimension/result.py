@@ -47,8 +47,12 @@ class DimensionEstimate(Plain):
     description: str
     """A sentence for a paper's methods section."""
     accuracy: AccuracyCurve | None = None
+    assumed: bool = False
+    """True for an ordered (MLDS) design, which assumes one dimension and cannot test for more."""
 
     def __str__(self) -> str:
+        if self.assumed:
+            return "1 dimension, which the ordered design assumes"
         noun = "dimension" if self.dimension == 1 else "dimensions"
         return f"{'at least ' if self.at_least else ''}{self.dimension} {noun}"
 

@@ -1,5 +1,6 @@
 """Point estimates of a scale, and their refits to trials drawn with replacement."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -53,11 +54,12 @@ class Fitter:
         return orient(standardize(fitted), self.responses.parameters)
 
     def bootstrap(self, scale: np.ndarray, draws: int, progress: bool) -> np.ndarray:
-        """(draws, n, d), not aligned. Whole trials are drawn: their comparisons are dependent."""
-        trials = len(self.responses)
+        """(draws, n, d), not aligned. Whole trials are drawn, each with all its repeats."""
+        ids, distinct = self.responses.trial_ids, self.responses.n_distinct
 
         def refit(count: int) -> np.ndarray:
-            return self._refit(self.rng.integers(trials, size=(count, trials)), scale)
+            drawn = self.rng.multinomial(distinct, np.full(distinct, 1 / distinct), count)
+            return self._refit(drawn.take(ids, axis=1), scale)
 
         try:
             return in_batches(refit, draws, progress)
@@ -66,19 +68,26 @@ class Fitter:
                 f"There are too few trials to resample. In one resample: {error}"
             ) from error
 
-    def _refit(self, drawn: np.ndarray, scale: np.ndarray) -> np.ndarray:
-        resamples = map(self.responses.take, drawn)
+    def _refit(self, counts: np.ndarray, scale: np.ndarray) -> np.ndarray:
+        resamples = (np.repeat(np.arange(len(row)), row) for row in counts)
         if self.estimator is not None:
-            return np.array([self._estimate(resample) for resample in resamples])
+            return np.array([self.refit(trials) for trials in resamples])
         if self.responses.ratings is not None:
-            return np.array([fit_ratings(r, self.n_components, scale).scale for r in resamples])
-        counts = np.array([np.bincount(row, minlength=len(row)) for row in drawn])
+            taken = map(self.responses.take, resamples)
+            return np.array([fit_ratings(r, self.n_components, scale).scale for r in taken])
         return fit_scales(self.responses, self.n_components, counts, seed=self.rng)
+
+    def refit(self, trials: np.ndarray) -> np.ndarray:
+        """The estimator's scale for a fold or resample. Its warnings say nothing of the data."""
+        with warnings.catch_warnings(action="ignore"):
+            return self._estimate(self.responses.take(trials))
 
     def _estimate(self, responses: Responses) -> np.ndarray:
         from sklearn.base import clone
 
         estimator = clone(self.estimator)
+        if "n_components" in estimator.get_params():
+            estimator.set_params(n_components=self.n_components)
         if estimator.get_params().get("random_state", 0) is None:
             estimator.set_params(random_state=int(self.rng.integers(2**31)))
         return np.asarray(estimator.fit(responses).embedding_, float)

@@ -10,6 +10,7 @@ from scipy.special import expit
 
 from tripletlab.errors import InputError, check_choice, check_count, check_number
 from tripletlab.inference import alignment as align
+from tripletlab.inference.identification import require_identified
 from tripletlab.inference.orientation import orient
 from tripletlab.inference.stability.bootstrap import Fitter, in_batches
 from tripletlab.inference.stability.chains import sample_until_mixed
@@ -24,6 +25,8 @@ from tripletlab.inference.stability.wiggle import (
     wiggle_chains,
 )
 from tripletlab.scaling.inputs import as_responses
+from tripletlab.scaling.kernels.posterior import N_NOISE
+from tripletlab.scaling.ordered import with_design_order
 from tripletlab.scaling.seeds import RandomState, generator
 from tripletlab.scaling.sufficiency import require_scale
 
@@ -92,6 +95,8 @@ def estimate_stability(
         )
     if scale is None:
         require_scale(responses, d)
+        responses = with_design_order(responses)
+        require_identified(responses, d)
     most = _MAX_VALUES // (responses.n_stimuli * d)
     draws = min(_DRAWS[method], most) if draws is None else draws
     check_count("draws", draws, 100, most)
@@ -135,7 +140,7 @@ def _posterior(fitter: Fitter, draws: int, progress: bool) -> dict[str, Any]:
     def in_one_frame(scales: np.ndarray) -> dict[str, Any]:
         mean, _ = align.generalized_procrustes(scales[:: -(-len(scales) // _MEAN_DRAWS)])
         scale = orient(mean, responses.parameters)
-        return {"scale": scale, "samples": align.procrustes(scales, scale)}
+        return {"scale": scale, "samples": align.turn_towards(scales, scale)}
 
     chains = (choice_chains if responses.ratings is None else rating_chains)(responses, d, rng)
     positions, found = sample_until_mixed(
@@ -145,11 +150,19 @@ def _posterior(fitter: Fitter, draws: int, progress: bool) -> dict[str, Any]:
         "a Thurstonian observer whose noise, its growth with distance, and lapse rate were "
         "estimated along with the scale"
     )
+    repeated = responses.n_distinct < len(responses)
+    if repeated:
+        model += ", as was the rate at which an earlier answer to the same trial was repeated"
+    if responses.order is not None:
+        model += ", with intervals taken as signed differences in the order of the design"
     if found.converged:
-        exponent, logit = np.median(positions[:, -2:], axis=0)
+        exponent, lapse, repeat = np.median(positions[:, -N_NOISE:], axis=0)
+        noise = {"weber": float(1 - exponent), "lapse": float(expit(lapse))}
+        if repeated:
+            noise["repeat"] = float(expit(repeat))
         return in_one_frame(as_scales(positions)) | {
             "convergence": found,
-            "noise": {"weber": float(1 - exponent), "lapse": float(expit(logit))},
+            "noise": noise,
             "description": f"The scale is the Procrustes mean of its posterior under {model}. "
             f"Intervals come from {_sampled(positions, found)}, each aligned to the scale.",
         }
@@ -224,10 +237,8 @@ def _bootstrap(
         samples = align.zero_one(fitter.bootstrap(scale, draws, progress), anchors)
         how = f"with {labels[anchors[0]]} at 0 and {labels[anchors[1]]} at 1"
     elif anchors is None:
-        scales = fitter.bootstrap(scale, draws, progress)
-        mean, _ = align.generalized_procrustes(scales)
-        samples = align.procrustes(scales, align.standardize(align.procrustes(mean, scale)))
-        how = "by generalized Procrustes analysis"
+        samples = align.turn_towards(fitter.bootstrap(scale, draws, progress), scale)
+        how = "to the scale by Procrustes analysis"
     else:
         raise InputError('anchors are for alignment="0-1".')
     return {

@@ -3,10 +3,11 @@
 Distances are felt, and lapses happen, as in `tripletlab.scaling.likelihood`. The rating is the
 interval between unknown thresholds in which the noisy felt distance falls. On a fine rating scale
 the thresholds are linear between a few knots. A position is the scale, a middle threshold, the
-logarithms of the steps from knot to knot, the exponent and the logit of the lapse rate.
+logarithms of the steps from knot to knot, the exponent and the logits of the two rates.
 """
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from tripletlab.inference.ratings import fit_ratings
 from tripletlab.inference.stability.chains import CHAINS, Chains
 from tripletlab.inference.stability.prior import ScalePrior, add_scale_prior, prior_and_starts
 from tripletlab.scaling.kernels.compiling import part
-from tripletlab.scaling.kernels.posterior import FLOOR
+from tripletlab.scaling.kernels.posterior import EXPONENT, FLOOR, LAPSE, REPEAT
 from tripletlab.scaling.likelihood import log_prior
 from tripletlab.scaling.responses import Responses
 
@@ -36,7 +37,7 @@ def _normal(z: float) -> tuple[float, float]:
 
 class RatingModel(NamedTuple):
     cells: np.ndarray
-    """Rows of (stimulus, stimulus, level, count)."""
+    """Rows of (stimulus, stimulus, level, earlier ratings of the pair, those at this level)."""
     ramps: np.ndarray
     """(steps, thresholds): how much of each step leads from the middle to each threshold."""
     prior: ScalePrior
@@ -44,8 +45,12 @@ class RatingModel(NamedTuple):
     @part
     def log_density(self, position: np.ndarray, gradient: np.ndarray) -> float:
         n, d = self.prior.reference.shape
-        size, exponent = n * d, math.copysign(max(abs(position[-2]), 1e-5), position[-2])
-        levels, lapse = self.ramps.shape[1] + 1, 1 / (1 + math.exp(-position[-1]))
+        size, exponent = (
+            n * d,
+            math.copysign(max(abs(position[EXPONENT]), 1e-5), position[EXPONENT]),
+        )
+        levels, lapse = self.ramps.shape[1] + 1, 1 / (1 + math.exp(-position[LAPSE]))
+        odds = math.exp(position[REPEAT])
         squares = total = by_typical = 0.0
         for i in range(len(position)):
             gradient[i] = 0.0
@@ -74,17 +79,20 @@ class RatingModel(NamedTuple):
             (under_low, at_low), (under_high, at_high) = _normal(low), _normal(high)
             attentive = under_high - under_low
             p = attentive + lapse * (1 / levels - attentive)
-            total += self.cells[c, 3] * math.log(p)
+            showings, same = self.cells[c, 3], self.cells[c, 4]
+            p += odds * same
+            total += math.log(p / (1 + odds * showings))
+            gradient[REPEAT] += odds * (same / p - showings / (1 + odds * showings))
 
-            weight = self.cells[c, 3] / p * (1 - lapse)
+            weight = (1 - lapse) / p
             by_low, by_high = -weight * at_low, weight * at_high
             by_cuts[level] += typical * by_low
             by_cuts[level + 1] += typical * by_high
             by_felt = -typical * (by_low + by_high)
             stretch = by_felt * power / (square + FLOOR**2)
             by_typical += by_low * low + by_high * high - stretch * square
-            gradient[-2] += by_felt * (logged * power - felt) / exponent
-            gradient[-1] += weight * lapse * (1 / levels - attentive)
+            gradient[EXPONENT] += by_felt * (logged * power - felt) / exponent
+            gradient[LAPSE] += weight * lapse * (1 / levels - attentive)
             for k in range(d):
                 pull = stretch * (position[i + k] - position[j + k]) / typical**2
                 gradient[i + k] += pull
@@ -121,15 +129,15 @@ def rating_chains(responses: Responses, n_components: int, rng: np.random.Genera
     middle = len(knots) // 2
     ramps[:middle] -= 1
     rows = np.column_stack([np.sort(rated.shown), np.searchsorted(bounds, ratings)])
-    cells, counts = np.unique(rows, axis=0, return_counts=True)
+    earlier = replace(rated, ratings=rows[:, 2]).earlier_showings
 
     scales = fitted + 0.1 * rng.normal(size=(CHAINS, *fitted.shape))
     prior, starts = prior_and_starts(2 * scales, len(rated) / fitted.size)
     distances = np.linalg.norm(fitted[rows[:, 0]] - fitted[rows[:, 1]], axis=1)
     below = (ratings <= knots[:, None]).mean(axis=1)
     cuts = np.quantile(distances, below) / np.sqrt(2 * n_components) - 1
-    noise = [cuts[middle], *np.log(np.diff(cuts) + 0.01), 1.0, -4.0]
-    widths = [*[prior.stiffness**-0.5] * fitted.size, *[0.05] * (len(knots) + 1), 0.7]
-    model = RatingModel(np.column_stack([cells, counts]).astype(np.intp), ramps, prior)
+    noise = [cuts[middle], *np.log(np.diff(cuts) + 0.01), 1.0, -4.0, -1.5]
+    widths = [*[prior.stiffness**-0.5] * fitted.size, *[0.05] * (len(knots) + 1), 0.7, 0.7]
+    model = RatingModel(np.column_stack([rows, earlier]).astype(np.intp), ramps, prior)
     starts = np.column_stack([starts, np.tile(noise, (CHAINS, 1))])
     return Chains(model, starts, np.array(widths), fitted.shape, rng)

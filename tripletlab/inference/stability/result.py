@@ -49,7 +49,7 @@ class Stability:
                 f"The sampler's chains did not mix ({self.abandoned}), so the scale and its "
                 "intervals come from a bootstrap instead, whose coverage is only approximate. "
                 "Several distinct arrangements probably fit these answers about equally well. More "
-                "trials, or another number of dimensions, may decide between them."
+                "data, or another number of dimensions, may decide between them."
             ]
         if not self.converged:
             return [
@@ -64,10 +64,13 @@ class Stability:
         return self.samples
 
     def intervals(self, share: float = 0.9) -> tuple[np.ndarray, np.ndarray]:
-        """The lower and upper ends, each (n, d), of the central intervals that hold this share."""
+        """The lower and upper ends, each (n, d), of the central intervals that hold this share.
+
+        Where the samples lie mostly to one side of the scale, the interval reaches back to it.
+        """
         check_number("share", share, 0, 1)
         low, high = np.quantile(self._mixed_samples(), [0.5 - share / 2, 0.5 + share / 2], axis=0)
-        return low, high
+        return np.minimum(low, self.scale), np.maximum(high, self.scale)
 
     def spread(self) -> np.ndarray:
         """For each stimulus, the root mean square distance of its samples from their mean."""

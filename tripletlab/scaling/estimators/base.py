@@ -10,7 +10,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from tripletlab.errors import InputError, check_choice, check_count, check_number
 from tripletlab.scaling import alone, layout
-from tripletlab.scaling.fitting import MAX_COMPONENTS, Fits, Objective, check_init, minimise
+from tripletlab.scaling.fitting import (
+    MAX_COMPONENTS,
+    Fits,
+    Objective,
+    check_init,
+    fit_scales,
+    minimise,
+)
 from tripletlab.scaling.inputs import as_responses, on_stimuli
 from tripletlab.scaling.minibatch import find_device, minimise_in_batches
 from tripletlab.scaling.responses import Responses
@@ -96,6 +103,7 @@ class LossEstimator(ScaleEstimator):
     ) -> Self:
         """Fit the scale, from ``init`` if given. Sets ``stress_``, ``ridge_`` and ``n_iter_``."""
         check_choice("backend", self.backend, ("auto", "numba", "torch"))
+        check_choice("metric", self.metric, ("euclidean", "cityblock"))
         check_number("ridge", 0 if self.ridge is None else self.ridge)
         for name in ("n_init", "max_iter", "batch_size"):
             check_count(name, getattr(self, name))
@@ -105,24 +113,20 @@ class LossEstimator(ScaleEstimator):
             if not np.ptp(init, axis=0).all():
                 raise InputError("init must spread the stimuli along every axis, or they stay put.")
         objective = replace(self._objective(), metric=self.metric, max_iter=self.max_iter)
+        if init is None and responses.order is not None:  # from elsewhere, the scale could fold
+            (line,) = fit_scales(responses, self.n_components, weights)
+            init = objective.size * line / line.std()
         rng, large = generator(self.random_state), alone.is_large(responses, self.n_components)
-
-        def run(objective: Objective, init: np.ndarray | None) -> Fits:
-            problem = (responses, self.n_components, objective, weights)
-            if self._wants_torch(large):
-                return minimise_in_batches(*problem, rng, init, self.device, self.batch_size)
-            if large or self.n_init == 1:
-                return alone.minimise_alone(*problem, rng, init)
-            return minimise(*problem, self.n_init, rng, init)
 
         if self.ridge is not None:
             objective = replace(objective, ridge=self.ridge)
         elif large:
             # As for a normal prior, the penalty goes with the noise over a coordinate's variance.
-            pilot = run(replace(objective, max_iter=min(_PILOT_STEPS, self.max_iter)), init)
+            short = replace(objective, max_iter=min(_PILOT_STEPS, self.max_iter))
+            pilot = self._minimise(responses, short, weights, rng, init)
             init = pilot.scales[0]
             objective = replace(objective, ridge=_SHRINKAGE * float(pilot.stress[0] / init.var()))
-        fits = run(objective, init)
+        fits = self._minimise(responses, objective, weights, rng, init)
         self.embedding_, self.stimuli_ = fits.scales[0], responses.labels
         self.stress_, self.n_iter_, self.ridge_ = (
             float(fits.stress[0]),
@@ -130,6 +134,22 @@ class LossEstimator(ScaleEstimator):
             objective.ridge,
         )
         return self
+
+    def _minimise(
+        self,
+        responses: Responses,
+        objective: Objective,
+        weights: np.ndarray,
+        rng: np.random.Generator,
+        init: np.ndarray | None,
+    ) -> Fits:
+        problem = (responses, self.n_components, objective, weights)
+        large = alone.is_large(responses, self.n_components)
+        if self._wants_torch(large):
+            return minimise_in_batches(*problem, rng, init, self.device, self.batch_size)
+        if large or self.n_init == 1:
+            return alone.minimise_alone(*problem, rng, init)
+        return minimise(*problem, self.n_init, rng, init)
 
     def _wants_torch(self, large: bool) -> bool:
         """On a CPU the kernels beat torch at every size."""

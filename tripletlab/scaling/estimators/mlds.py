@@ -12,6 +12,7 @@ from tripletlab.errors import check_choice, check_count
 from tripletlab.scaling.estimators.base import ScaleEstimator, read_trials
 from tripletlab.scaling.fitting import fit_scales
 from tripletlab.scaling.kernels.compiling import kernel
+from tripletlab.scaling.ordered import with_design_order
 from tripletlab.scaling.seeds import RandomState
 
 MAX_STIMULI = 2000
@@ -47,15 +48,18 @@ class MLDS(ScaleEstimator):
         check_count("n_components", self.n_components, 1, 1)
         check_choice("order", self.order, ("auto", "given"))
         responses, weights = read_trials(X, y, sample_weight, 1)
+        if self.order == "auto":
+            responses = with_design_order(responses)
         check_count("For MLDS, the number of stimuli", responses.n_stimuli, 3, MAX_STIMULI)
         data = (
             np.ascontiguousarray(responses.quadruplets(), dtype=np.uintp),
             weights.astype(float).repeat(len(responses.question.inequalities())),
         )
-        order = np.arange(responses.n_stimuli)
+        order = np.arange(responses.n_stimuli) if responses.order is None else responses.order
         fit = _regress(*data, order)
         setback = (np.maximum.accumulate(fit.scale) - fit.scale).max()
-        if self.order == "auto" and setback > 0.1 * np.ptp(fit.scale):
+        doubtful = self.order == "auto" and setback > 0.1 * np.ptp(fit.scale)
+        if doubtful and responses.order is None:  # an ordered design cannot test its order
             found = fit_scales(responses, 1, weights)[0, :, 0]
             found = np.argsort(found if found[0] < found[-1] else -found)
             other = _regress(*data, found)

@@ -77,20 +77,35 @@ def _normal(z: Lanes) -> tuple[Lanes, Lanes]:
 
 @part
 def _two_options(
-    felt: Array, index: Array, weights: Array, lapse: Lanes, each: Array, slopes: Array
-) -> Lanes:
-    lapse_slope = every(0)
+    felt: Array,
+    index: Array,
+    weights: Array,
+    earlier: Array,
+    lapse: Lanes,
+    odds: Lanes,
+    each: Array,
+    slopes: Array,
+) -> tuple[Lanes, Lanes]:
+    lapse_slope = odds_slope = every(0)
     for t in range(len(index)):
         near, far, weight = index[t, 0], index[t, 1], load(weights, t)
         attentive, hazard = _normal(load(felt, far) - load(felt, near))
         p = attentive + lapse * (0.5 - attentive)
-        store(each, t, log(p))
-        weight = weight / p
+        if len(earlier):
+            showings, same = load(earlier, 2 * t), load(earlier, 2 * t + 1)
+            p, per_all = p + odds * same, 1 / (1 + odds * showings)
+            store(each, t, log(p * per_all))
+            odds_slope -= weight * showings * per_all
+            weight = weight / p
+            odds_slope += weight * same
+        else:
+            store(each, t, log(p))
+            weight = weight / p
         slope = weight * (1 - lapse) * attentive * hazard
         add(slopes, far, slope)
         add(slopes, near, -slope)
         lapse_slope += weight * (0.5 - attentive)
-    return lapse_slope
+    return lapse_slope, odds_slope
 
 
 @part
@@ -98,15 +113,18 @@ def _more_options(
     felt: Array,
     index: Array,
     weights: Array,
+    earlier: Array,
     recipe: Recipe,
     lapse: Lanes,
+    odds: Lanes,
     each: Array,
     slopes: Array,
-) -> Lanes:
+) -> tuple[Lanes, Lanes]:
     terms, summed, nodes, log_chance = recipe
     count = index.shape[1]
     gaps, hazards, term_slopes, trial_slopes = rows(count), rows(count), rows(count), rows(count)
-    lapse_slope, log_attends, log_guess = every(0), log(1 - lapse), log(lapse) + log_chance
+    lapse_slope = odds_slope = every(0)
+    log_attends, log_guess = log(1 - lapse), log(lapse) + log_chance
     for t in range(len(index)):
         combined = every(0)
         for k in range(len(terms)):
@@ -137,8 +155,15 @@ def _more_options(
 
         log_attentive = log_attends + (log(combined) if summed else combined)
         lesser = exp(-abs(log_attentive - log_guess))
-        store(each, t, at_least(log_attentive, log_guess) + log(1 + lesser))
-        weight = load(weights, t)
+        log_p, weight = at_least(log_attentive, log_guess) + log(1 + lesser), load(weights, t)
+        if len(earlier):
+            showings, same = load(earlier, 2 * t), load(earlier, 2 * t + 1)
+            fresh, per_all = exp(log_p), 1 / (1 + odds * showings)
+            p = fresh + odds * same
+            log_p = where(same > 0, log(p), log_p) + log(per_all)
+            odds_slope += weight * (same / p - showings * per_all)
+            weight = weight * fresh / p
+        store(each, t, log_p)
         attended = weight * where(log_attentive > log_guess, 1, lesser) / (1 + lesser)
         guessed = weight * where(log_attentive > log_guess, lesser, 1) / (1 + lesser)
         lapse_slope += guessed / lapse - attended / (1 - lapse)
@@ -147,7 +172,7 @@ def _more_options(
         for o in range(count):
             add(slopes, index[t, o], attended * load(trial_slopes, o))
             store(trial_slopes, o, 0)
-    return lapse_slope
+    return lapse_slope, odds_slope
 
 
 @part
@@ -155,16 +180,19 @@ def answers(
     felt: Array,
     index: Array,
     weights: Array,
+    earlier: Array,
     recipe: Recipe,
     lapse: Lanes,
+    odds: Lanes,
     each: Array,
     slopes: Array,
-) -> Lanes:
+) -> tuple[Lanes, Lanes]:
     """Write each trial's log probability, and add the slopes of their weighted sum.
 
-    ``index`` names a row of ``felt`` for each option of each trial. Returns the slope with respect
-    to the lapse rate.
+    ``index`` names a row of ``felt`` for each option of each trial. ``earlier`` is empty or has two
+    rows a trial, those of `Responses.earlier_showings`, and ``odds`` are those of the repeat rate.
+    Returns the slopes with respect to the lapse rate and to these odds.
     """
     if index.shape[1] == 2:
-        return _two_options(felt, index, weights, lapse, each, slopes)
-    return _more_options(felt, index, weights, recipe, lapse, each, slopes)
+        return _two_options(felt, index, weights, earlier, lapse, odds, each, slopes)
+    return _more_options(felt, index, weights, earlier, recipe, lapse, odds, each, slopes)

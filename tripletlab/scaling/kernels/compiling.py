@@ -18,7 +18,9 @@ Result = TypeVar("Result")
 
 # All of fastmath except the promise that there is no infinity or NaN: line searches meet both.
 _OPTIONS = {"fastmath": {"reassoc", "contract", "arcp", "nsz"}, "error_model": "numpy"}
-_jit: Any = partial(numba.njit, no_cfunc_wrapper=True, **_OPTIONS)
+# Were callees not inlined, a fresh kernel and its cached copy would call differently optimised
+# versions, and a seed would give other results on the first run than on later ones.
+_jit: Any = partial(numba.njit, no_cfunc_wrapper=True, forceinline=True, **_OPTIONS)
 _SOURCES = sorted(Path(__file__).parent.glob("*.py"))
 _EDITION = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES))
 
@@ -59,9 +61,7 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def part(function: Callable[..., Any]) -> Any:
     """A step that only kernels call. It compiles faster, having no entry from Python."""
-    # Were it not inlined, a fresh kernel and its cached copy would call differently optimised
-    # versions, and a seed would give other results on the first run than on later ones.
-    return _jit(no_cpython_wrapper=True, forceinline=True)(function)
+    return _jit(no_cpython_wrapper=True)(function)
 
 
 def formula(function: Callable[..., Any]) -> Any:

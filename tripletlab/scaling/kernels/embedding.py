@@ -18,13 +18,13 @@ from tripletlab.scaling.kernels.losses import cost_of
 from tripletlab.scaling.kernels.optimiser import VALUE, advance, begin
 
 Array = np.ndarray
-Objective = tuple[int, float, float, bool]
-"""The loss, its shape, the ridge penalty, and whether distances are city-block."""
+Objective = tuple[int, float, float, int]
+"""The loss, its shape, the ridge penalty, and the metric."""
 _BATCH = 256  # summing in batches keeps float32 totals exact enough to steer by
 
 
 @part
-def _compare(
+def compare(
     distances: Array, compared: Array, weights: Array, loss: int, shape: float, slopes: Array
 ) -> Lanes:
     """The summed cost. Each row of ``compared`` names a near pair, a far pair and a weight."""
@@ -63,14 +63,14 @@ def fit_abreast(
     max_iter: int,
 ) -> tuple[Array, Array, Array, int]:
     """The best points, the values and gradients there, and the number of evaluations."""
-    loss, shape, ridge, cityblock = objective
+    loss, shape, ridge, metric = objective
     distances, slopes = rows(len(pairs)), rows(len(pairs))
     search = begin(start, tolerance, np.bool_(False))
     x, gradient = search.point, search.gradient
     for step in range(max_iter):
-        geometry.measure(x, dims, pairs, cityblock, distances)
-        value = _compare(distances, compared, weights, loss, shape, slopes)
-        geometry.pull(x, dims, pairs, cityblock, distances, slopes, gradient)
+        geometry.measure(x, dims, pairs, metric, distances)
+        value = compare(distances, compared, weights, loss, shape, slopes)
+        geometry.pull(x, dims, pairs, metric, distances, slopes, gradient)
         if not advance(search, value + _penalise(x, ridge, gradient), step):
             break
     return (
@@ -94,7 +94,7 @@ def fit_alone(
     max_iter: int,
 ) -> tuple[Array, Array, Array, int]:
     """As `fit_abreast`, for one scale. ``index`` lays its pairs out for ``compared``."""
-    loss, shape, ridge, cityblock = objective
+    loss, shape, ridge, metric = objective
     distances, slopes = rows(rows_for(len(pairs))), rows(rows_for(len(pairs)))
     laid_out, laid_out_slopes = rows(len(index) // WIDTH), rows(len(index) // WIDTH)
     search = begin(start, tolerance, np.bool_(True))
@@ -102,11 +102,11 @@ def fit_alone(
     x = search.point[:size].reshape(shape_of_scale)
     gradient = search.gradient[:size].reshape(shape_of_scale)
     for step in range(max_iter):
-        geometry.measure_alone(x, pairs, cityblock, distances)
+        geometry.measure_alone(x, pairs, metric, distances)
         geometry.gather(distances, index, laid_out)
-        value = _compare(laid_out, compared, weights, loss, shape, laid_out_slopes)
+        value = compare(laid_out, compared, weights, loss, shape, laid_out_slopes)
         geometry.scatter(laid_out_slopes, index, slopes)
-        geometry.pull_alone(x, pairs, cityblock, distances, slopes, gradient)
+        geometry.pull_alone(x, pairs, metric, distances, slopes, gradient)
         value += _penalise(search.point, ridge, search.gradient)
         if not advance(search, every(total(value)), step):
             break

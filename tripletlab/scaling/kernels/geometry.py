@@ -11,10 +11,17 @@ from tripletlab.scaling.kernels.lanes import add, every, load, sqrt, store, wher
 
 Array = np.ndarray
 _TINY = np.float32(1e-18)  # keeps the direction between coinciding stimuli finite
+EUCLIDEAN, CITYBLOCK, SIGNED = range(3)
+"""The metrics. A signed distance, in 1-D only, runs from a pair's first stimulus to its second."""
 
 
 @part
-def measure(x: Array, dims: int, pairs: Array, cityblock: bool, distances: Array) -> None:
+def measure(x: Array, dims: int, pairs: Array, metric: int, distances: Array) -> None:
+    if metric == SIGNED:
+        for p in range(len(pairs)):
+            store(distances, p, load(x, pairs[p, 1]) - load(x, pairs[p, 0]))
+        return
+    cityblock = metric == CITYBLOCK
     for p in range(len(pairs)):
         i, j = pairs[p, 0] * dims, pairs[p, 1] * dims
         summed = every(_TINY)
@@ -26,9 +33,16 @@ def measure(x: Array, dims: int, pairs: Array, cityblock: bool, distances: Array
 
 @part
 def pull(
-    x: Array, dims: int, pairs: Array, cityblock: bool, distances: Array, slopes: Array, out: Array
+    x: Array, dims: int, pairs: Array, metric: int, distances: Array, slopes: Array, out: Array
 ) -> None:
     """Add to ``out`` the gradient of a cost with these slopes, and set the slopes back to zero."""
+    if metric == SIGNED:
+        for p in range(len(pairs)):
+            add(out, pairs[p, 1], load(slopes, p))
+            add(out, pairs[p, 0], -load(slopes, p))
+            store(slopes, p, 0)
+        return
+    cityblock = metric == CITYBLOCK
     for p in range(len(pairs)):
         i, j = pairs[p, 0] * dims, pairs[p, 1] * dims
         slope = load(slopes, p)
@@ -42,7 +56,12 @@ def pull(
 
 
 @part
-def measure_alone(x: Array, pairs: Array, cityblock: bool, distances: Array) -> None:
+def measure_alone(x: Array, pairs: Array, metric: int, distances: Array) -> None:
+    if metric == SIGNED:
+        for p in range(len(pairs)):
+            distances[p] = x[pairs[p, 1], 0] - x[pairs[p, 0], 0]
+        return
+    cityblock = metric == CITYBLOCK
     for p in range(len(pairs)):
         i, j = pairs[p, 0], pairs[p, 1]
         summed = _TINY
@@ -54,8 +73,15 @@ def measure_alone(x: Array, pairs: Array, cityblock: bool, distances: Array) -> 
 
 @part
 def pull_alone(
-    x: Array, pairs: Array, cityblock: bool, distances: Array, slopes: Array, out: Array
+    x: Array, pairs: Array, metric: int, distances: Array, slopes: Array, out: Array
 ) -> None:
+    if metric == SIGNED:
+        for p in range(len(pairs)):
+            out[pairs[p, 1], 0] += slopes[p]
+            out[pairs[p, 0], 0] -= slopes[p]
+            slopes[p] = 0
+        return
+    cityblock = metric == CITYBLOCK
     for p in range(len(pairs)):
         i, j = pairs[p, 0], pairs[p, 1]
         slope = slopes[p]

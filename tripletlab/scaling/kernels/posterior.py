@@ -28,8 +28,12 @@ from tripletlab.scaling.kernels.optimiser import VALUE, advance, begin
 
 Array = np.ndarray
 
+N_NOISE = 3
+EXPONENT, LAPSE, REPEAT = range(-N_NOISE, 0)
+"""The last places of a parameter vector: the exponent, and the logits of the two rates."""
 EXPONENT_MEAN, EXPONENT_SD = 0.7, 0.5
 LAPSE_ALPHA, LAPSE_BETA = 1.0, 24.0
+REPEAT_ALPHA, REPEAT_BETA = 1.0, 3.0
 FLOOR = 0.01
 """No distance is felt as less than this share of the typical one, so that its log is finite."""
 _BATCH = 128
@@ -43,27 +47,38 @@ class Trials(NamedTuple):
     layout: Array
     options: Array
     weights: Array
+    earlier: Array
     recipe: Recipe
+    metric: int
+
+
+@formula
+def _power_law(ratio: Lanes, exponent: Lanes, per_exponent: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+    """How a share of the typical distance is felt, with the slopes by share and by exponent."""
+    square = ratio * ratio + FLOOR * FLOOR
+    logged = 0.5 * log(square)
+    t = exponent * logged
+    power = exp(t)
+    # Near t = 0 the exact forms cancel, and their series take over.
+    series = abs(t) < 0.1
+    plain = (power - 1) * per_exponent
+    value = where(series, logged * (1 + t * (1 / 2 + t * (1 / 6 + t * (1 / 24)))), plain)
+    bend = logged * logged * (1 / 2 + t * (1 / 3 + t * (1 / 8 + t * (1 / 30))))
+    bend = where(series, bend, (logged * power - plain) * per_exponent)
+    return value, power * abs(ratio) / square, bend
 
 
 @part
 def _feel(distances: Array, typical: Lanes, exponent: Lanes, felt: Array, by: Array) -> None:
     """Felt distances. ``by`` gets two rows a pair: the slopes by distance and by exponent."""
     per_typical, per_exponent = 1 / typical, 1 / where(abs(exponent) > 1e-6, exponent, 1)
+    nothing, _, bend_of_nothing = _power_law(every(0), exponent, per_exponent)
     for p in range(len(distances) // WIDTH):
         ratio = load(distances, p) * per_typical
-        square = ratio * ratio + FLOOR * FLOOR
-        logged = 0.5 * log(square)
-        t = exponent * logged
-        power = exp(t)
-        # Near t = 0 the exact forms cancel, and their series take over.
-        series = abs(t) < 0.1
-        plain = (power - 1) * per_exponent
-        value = where(series, logged * (1 + t * (1 / 2 + t * (1 / 6 + t * (1 / 24)))), plain)
-        bend = logged * logged * (1 / 2 + t * (1 / 3 + t * (1 / 8 + t * (1 / 30))))
-        store(felt, p, typical * value)
-        store(by, 2 * p, power * ratio / square)
-        store(by, 2 * p + 1, typical * where(series, bend, (logged * power - plain) * per_exponent))
+        value, stretch, bend = _power_law(ratio, exponent, per_exponent)
+        store(felt, p, typical * where(ratio < 0, 2 * nothing - value, value))
+        store(by, 2 * p, stretch)
+        store(by, 2 * p + 1, typical * where(ratio < 0, 2 * bend_of_nothing - bend, bend))
 
 
 @part
@@ -82,18 +97,24 @@ def _unfeel(distances: Array, felt: Array, by: Array, slopes: Array) -> tuple[La
 
 
 @formula
-def _lapse(logit: Lanes) -> Lanes:
+def _rate(logit: Lanes) -> Lanes:
     return 1 / (1 + exp(-at_most(at_least(logit, -25), 12)))
 
 
 @part
-def _noise_prior(exponent: Lanes, logit: Lanes) -> tuple[Lanes, Lanes, Lanes]:
-    """The log density of the exponent and the lapse rate's logit, and its two slopes."""
-    z, lapse = (exponent - EXPONENT_MEAN) * (1 / EXPONENT_SD), _lapse(logit)
-    both = LAPSE_ALPHA + LAPSE_BETA
-    log_attends = -at_least(logit, 0) - log(1 + exp(-abs(logit)))
-    value = -0.5 * z * z + LAPSE_ALPHA * logit + both * log_attends
-    return value, z * (-1 / EXPONENT_SD), LAPSE_ALPHA - both * lapse
+def _beta_prior(logit: Lanes, alpha: float, beta: float) -> tuple[Lanes, Lanes]:
+    """The log density of the logit of a rate, and its slope."""
+    log_complement = -at_least(logit, 0) - log(1 + exp(-abs(logit)))
+    return alpha * logit + (alpha + beta) * log_complement, alpha - (alpha + beta) * _rate(logit)
+
+
+@part
+def _noise_prior(exponent: Lanes, lapse: Lanes, repeat: Lanes) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+    """The log density of the exponent and the two logits, and its three slopes."""
+    z = (exponent - EXPONENT_MEAN) * (1 / EXPONENT_SD)
+    of_lapse, by_lapse = _beta_prior(lapse, LAPSE_ALPHA, LAPSE_BETA)
+    of_repeat, by_repeat = _beta_prior(repeat, REPEAT_ALPHA, REPEAT_BETA)
+    return of_lapse + of_repeat - 0.5 * z * z, z * (-1 / EXPONENT_SD), by_lapse, by_repeat
 
 
 @kernel
@@ -102,11 +123,14 @@ def log_prior(theta: Array, spread: float, gradient: Array) -> float:
 
     Each coordinate is normal with the standard deviation ``spread``, which may be infinite.
     """
-    prior, by_exponent, by_logit = _noise_prior(every(theta[-2]), every(theta[-1]))
-    gradient[-2] += total(by_exponent) / WIDTH
-    gradient[-1] += total(by_logit) / WIDTH
+    prior, by_exponent, by_lapse, by_repeat = _noise_prior(
+        every(theta[EXPONENT]), every(theta[LAPSE]), every(theta[REPEAT])
+    )
+    gradient[EXPONENT] += total(by_exponent) / WIDTH
+    gradient[LAPSE] += total(by_lapse) / WIDTH
+    gradient[REPEAT] += total(by_repeat) / WIDTH
     value, precision = total(prior) / WIDTH, 1 / (spread * spread)
-    for i in range(len(theta) - 2):
+    for i in range(len(theta) - N_NOISE):
         value -= 0.5 * precision * theta[i] * theta[i]
         gradient[i] -= precision * theta[i]
     return value
@@ -115,8 +139,8 @@ def log_prior(theta: Array, spread: float, gradient: Array) -> float:
 @kernel
 def log_likelihood(theta: Array, trials: Trials, gradient: Array) -> float:
     """The weighted log-likelihood of one parameter vector. *Overwrites* ``gradient``."""
-    n, pairs, layout, index, weights, recipe = trials
-    dims, size, euclidean = (len(theta) - 2) // n, rows_for(len(pairs)), np.bool_(False)
+    n, pairs, layout, index, weights, earlier, recipe, metric = trials
+    dims, size = (len(theta) - N_NOISE) // n, rows_for(len(pairs))
     x, by_x = np.empty((n, dims), np.float32), np.empty((n, dims), np.float32)
     squares = 1e-12
     for axis in range(dims):
@@ -130,21 +154,24 @@ def log_likelihood(theta: Array, trials: Trials, gradient: Array) -> float:
 
     distances, felt, slopes, by = rows(size), rows(size), rows(size), rows(2 * size)
     laid_out, laid_out_slopes, each = rows(index.size), rows(index.size), rows(len(index))
-    lapse = _lapse(every(theta[-1]))
-    geometry.measure_alone(x, pairs, euclidean, distances)
-    _feel(distances, every(np.sqrt(2 * squares / (n - 1))), every(theta[-2]), felt, by)
+    lapse, odds = _rate(every(theta[LAPSE])), exp(every(theta[REPEAT]))
+    geometry.measure_alone(x, pairs, metric, distances)
+    _feel(distances, every(np.sqrt(2 * squares / (n - 1))), every(theta[EXPONENT]), felt, by)
     geometry.gather(felt, layout, laid_out)
-    by_lapse = answers(laid_out, index, weights, recipe, lapse, each, laid_out_slopes)
+    by_lapse, by_odds = answers(
+        laid_out, index, weights, earlier, recipe, lapse, odds, each, laid_out_slopes
+    )
     geometry.scatter(laid_out_slopes, layout, slopes)
     by_size, by_exponent = _unfeel(distances, felt, by, slopes)
-    geometry.pull_alone(x, pairs, euclidean, distances, slopes, by_x)
+    geometry.pull_alone(x, pairs, metric, distances, slopes, by_x)
 
     outwards = total(by_size) / squares
     for i in range(n):
         for axis in range(dims):
             gradient[i * dims + axis] = by_x[i, axis] + outwards * x[i, axis]
-    gradient[-2] = total(by_exponent)
-    gradient[-1] = total(by_lapse * lapse * (1 - lapse))
+    gradient[EXPONENT] = total(by_exponent)
+    gradient[LAPSE] = total(by_lapse * lapse * (1 - lapse))
+    gradient[REPEAT] = total(by_odds * odds)
     value = 0.0
     for t in range(len(each)):
         value += np.float64(weights[t]) * each[t]
@@ -158,28 +185,31 @@ def fit_abreast(
     pairs: Array,
     index: Array,
     weights: Array,
+    earlier: Array,
     recipe: Recipe,
+    metric: int,
     settings: Array,
     tolerance: float,
     max_iter: int,
 ) -> tuple[Array, Array, Array]:
     """Climb to sixteen posterior modes.
 
-    ``settings`` has five rows: the coordinates' prior precision, then the start and the unit of
-    the exponent and of the logit. The last two rows of ``start`` count in those units, so a unit of
-    zero fixes its parameter. Returns the best points, minus their log posterior, and each trial's
-    log probability at the point evaluated last.
+    ``settings`` has seven rows: the coordinates' prior precision, then the start and the unit of
+    each noise parameter. The last rows of ``start`` count in those units, so a unit of zero fixes
+    its parameter. Returns the best points, minus their log posterior, and each trial's log
+    probability at the point evaluated last.
     """
-    size, euclidean = len(start) // WIDTH - 2, np.bool_(False)
+    size = len(start) // WIDTH - N_NOISE
     n, precision = size // dims, load(settings, 0)
     distances, felt, slopes = rows(len(pairs)), rows(len(pairs)), rows(len(pairs))
     by, each, centred = rows(2 * len(pairs)), rows(len(index)), rows(size)
-    search = begin(start, tolerance, euclidean)
+    search = begin(start, tolerance, np.bool_(False))
     x, gradient = search.point, search.gradient
     for step in range(max_iter):
         exponent = load(settings, 1) + load(settings, 2) * load(x, size)
         logit = load(settings, 3) + load(settings, 4) * load(x, size + 1)
-        lapse, squares = _lapse(logit), every(1e-12)
+        repeat = load(settings, 5) + load(settings, 6) * load(x, size + 2)
+        lapse, odds, squares = _rate(logit), exp(repeat), every(1e-12)
         for axis in range(dims):
             summed = every(0)
             for i in range(axis, size, dims):
@@ -188,13 +218,17 @@ def fit_abreast(
                 store(centred, i, load(x, i) - summed * (1 / n))
                 squares += load(centred, i) * load(centred, i)
 
-        geometry.measure(x, dims, pairs, euclidean, distances)
+        geometry.measure(x, dims, pairs, metric, distances)
         _feel(distances, sqrt(squares * (2 / (n - 1))), exponent, felt, by)
-        by_lapse = answers(felt, index, weights, recipe, lapse, each, slopes)
+        by_lapse, by_odds = answers(
+            felt, index, weights, earlier, recipe, lapse, odds, each, slopes
+        )
         by_size, by_exponent = _unfeel(distances, felt, by, slopes)
-        geometry.pull(x, dims, pairs, euclidean, distances, slopes, gradient)
+        geometry.pull(x, dims, pairs, metric, distances, slopes, gradient)
 
-        value, prior_by_exponent, prior_by_logit = _noise_prior(exponent, logit)
+        value, prior_by_exponent, prior_by_logit, prior_by_repeat = _noise_prior(
+            exponent, logit, repeat
+        )
         for first in range(0, len(index), _BATCH):
             batch = every(0)
             for t in range(first, min(first + _BATCH, len(index))):
@@ -207,6 +241,7 @@ def fit_abreast(
         by_logit = by_lapse * lapse * (1 - lapse) + prior_by_logit
         add(gradient, size, -load(settings, 2) * (by_exponent + prior_by_exponent))
         add(gradient, size + 1, -load(settings, 4) * by_logit)
+        add(gradient, size + 2, -load(settings, 6) * (by_odds * odds + prior_by_repeat))
         if not advance(search, -value, step):
             break
     return search.best, search.notes[VALUE * WIDTH : (VALUE + 1) * WIDTH], each
