@@ -30,21 +30,54 @@ Art = Image.Image | np.ndarray
 
 
 class Piece(NamedTuple):
+    """One image of a screen.
+
+    Parameters
+    ----------
+    box
+        The image goes in the middle of this box. An image of one pixel fills it.
+    recipe
+        A function that makes the image, then its arguments. Equal recipes give equal images.
+    stimulus
+        The stimulus that this piece shows. Only these pieces fade.
+    """
+
     box: Box
-    """The image goes in the middle of this box. An image of one pixel fills it."""
     recipe: tuple[Any, ...]
-    """A function that makes the image, then its arguments. Equal recipes give equal images."""
     stimulus: int | None = None
-    """The stimulus that this piece shows. Only these pieces fade."""
 
     def make(self) -> Art:
+        """Decode or draw the image, which can be slow."""
         return self.recipe[0](*self.recipe[1:])
 
     def placed(self, width: int, height: int) -> Box:
+        """The box that the image covers.
+
+        Parameters
+        ----------
+        width, height
+            The image's size in pixels.
+        """
         return self.box if (width, height) == (1, 1) else self.box.centred(width, height)
 
 
 class Painter:
+    """Turns screens into pieces.
+
+    Parameters
+    ----------
+    layout
+        Where things go.
+    stimuli
+        What the panels' indices refer to.
+    background
+        Display values from 0 to 255.
+    curve
+        Linearises luminance stimuli.
+    font
+        An installed font. By default a sans serif.
+    """
+
     def __init__(
         self,
         layout: Layout,
@@ -61,7 +94,13 @@ class Painter:
         self._made = lru_cache(maxsize=64)(lambda recipe: recipe[0](*recipe[1:]))
 
     def check(self, screens: Iterable[Screen]) -> None:
-        """Refuse screens that do not fit, and text that cannot be read."""
+        """Refuse screens that do not fit, and text that cannot be read.
+
+        Parameters
+        ----------
+        screens
+            A sample of every layout that will be shown.
+        """
         words = [item.label for item in self.stimuli if isinstance(item, Word)]
         for word in words:
             check_glyphs(word, self.font)
@@ -76,10 +115,23 @@ class Painter:
                     self._readable(max(words, key=len), self._word_size(piece.box.width))
 
     def backdrop(self, screen: Screen) -> RGB:
+        """The colour behind the pieces: the background, or that of feedback.
+
+        Parameters
+        ----------
+        screen
+            What is to be shown.
+        """
         return self.background if screen.feedback is None else FEEDBACK[bool(screen.feedback)]
 
     def pieces(self, screen: Screen) -> list[Piece]:
-        """From the back to the front. They do not depend on the screen's opacity."""
+        """From the back to the front. They do not depend on the screen's opacity.
+
+        Parameters
+        ----------
+        screen
+            What is to be shown.
+        """
         layout, em = self.layout, self.layout.text_size
         pieces: list[Piece] = []
         for panel, box in zip(screen.panels, layout.boxes(screen), strict=True):
@@ -105,10 +157,25 @@ class Painter:
         return pieces
 
     def stimulus_piece(self, index: int, box: Box) -> Piece:
+        """The piece that shows a stimulus.
+
+        Parameters
+        ----------
+        index
+            The stimulus's index.
+        box
+            Its square panel.
+        """
         return Piece(box, (self._stimulus, index, box.width), index)
 
     def paint(self, screen: Screen) -> Image.Image:
-        """The whole screen as an RGB picture. A video shows its first frame."""
+        """The whole screen as an RGB picture. A video shows its first frame.
+
+        Parameters
+        ----------
+        screen
+            What is to be shown.
+        """
         backdrop = self.backdrop(screen)
         picture = Image.new("RGB", (self.layout.width, self.layout.height), backdrop)
         for piece in self.pieces(screen):

@@ -19,6 +19,14 @@ VIDEO_SCALING = "lanczos+accurate_rnd+full_chroma_int"
 
 @dataclass(frozen=True, eq=False)
 class Stimulus(ABC):
+    """Something to present. Each kind is a subclass.
+
+    Parameters
+    ----------
+    label
+        Its name in tables and reports.
+    """
+
     label: str
 
     kind: ClassVar[str]
@@ -30,6 +38,7 @@ class Stimulus(ABC):
         """Bytes that change whenever what the observer would get changes."""
 
     def fingerprint(self) -> str:
+        """A hash of `content`, which must be unchanged to resume or pool sessions."""
         return hashlib.sha256(self.content()).hexdigest()
 
     @property
@@ -44,7 +53,15 @@ class Stimulus(ABC):
 
 @dataclass(frozen=True, eq=False)
 class Picture(Stimulus):
-    """An image in display values, shown as it is."""
+    """An image in display values, shown as it is.
+
+    Parameters
+    ----------
+    label
+        Its name in tables and reports.
+    source
+        The image or its file.
+    """
 
     source: Path | Image.Image
     kind = "image"
@@ -68,10 +85,17 @@ class Picture(Stimulus):
 
 @dataclass(frozen=True, eq=False)
 class Luminance(Stimulus):
-    """An image in linear light, which the display linearises with its calibration."""
+    """An image in linear light, which the display linearises with its calibration.
+
+    Parameters
+    ----------
+    label
+        Its name in tables and reports.
+    values
+        (rows, columns) or (rows, columns, 3), row 0 on top; 0 to 1 spans the display's range.
+    """
 
     values: np.ndarray
-    """(rows, columns) or (rows, columns, 3), row 0 on top; 0 to 1 spans the display's range."""
     kind = "luminance"
 
     @property
@@ -87,10 +111,17 @@ class Luminance(Stimulus):
 
 @dataclass(frozen=True, eq=False)
 class Colour(Stimulus):
-    """A uniform patch."""
+    """A uniform patch.
+
+    Parameters
+    ----------
+    label
+        Its name in tables and reports.
+    rgb
+        Display values from 0 to 255.
+    """
 
     rgb: tuple[int, int, int]
-    """Display values from 0 to 255."""
     kind = "colour"
 
     def content(self) -> bytes:
@@ -102,7 +133,13 @@ class Colour(Stimulus):
 
 @dataclass(frozen=True, eq=False)
 class Word(Stimulus):
-    """The label itself, as text."""
+    """The label itself, as text.
+
+    Parameters
+    ----------
+    label
+        The word or short phrase.
+    """
 
     kind = "word"
 
@@ -112,8 +149,19 @@ class Word(Stimulus):
 
 @dataclass(frozen=True, eq=False)
 class Sound(Stimulus):
+    """A sound, played once for each showing.
+
+    Parameters
+    ----------
+    label
+        Its name in tables and reports.
+    samples
+        (samples, channels) float32 from -1 to 1.
+    rate
+        Samples per second.
+    """
+
     samples: np.ndarray
-    """(samples, channels) float32 from -1 to 1."""
     rate: int
     kind = "sound"
     one_at_a_time = True
@@ -124,6 +172,20 @@ class Sound(Stimulus):
 
 @dataclass(frozen=True, eq=False)
 class Video(Stimulus):
+    """A video, silent and looped.
+
+    Parameters
+    ----------
+    label
+        Its name in tables and reports.
+    path
+        Its file.
+    first_frame
+        Shown in previews and in the report.
+    luminance
+        Whether its values are linear light, not display values.
+    """
+
     path: Path
     first_frame: Image.Image
     luminance: bool = False

@@ -56,6 +56,14 @@ void main() {
 
 
 class Texture:
+    """An image on the graphics card.
+
+    Parameters
+    ----------
+    art
+        Display values, or an array of luminance.
+    """
+
     def __init__(self, art: Art) -> None:
         self.linear = isinstance(art, np.ndarray)
         if isinstance(art, np.ndarray):
@@ -76,18 +84,37 @@ class Texture:
         gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, stored, *size, 0, given, number, pixels.ctypes.data)
 
     def bind(self) -> None:
+        """Make this the texture that is drawn next."""
         gl.glBindTexture(gl.GL_TEXTURE_2D, self.name)
 
     def replace(self, rgba: bytes) -> None:
+        """Put in new pixels, which are luminance if the first were.
+
+        Parameters
+        ----------
+        rgba
+            Four bytes a pixel, for the whole texture.
+        """
         self.bind()
         area = 0, 0, self.width, self.height
         gl.glTexSubImage2D(gl.GL_TEXTURE_2D, 0, *area, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, rgba)
 
     def delete(self) -> None:
+        """Free its memory."""
         gl.glDeleteTextures(1, ctypes.byref(self.name))
 
 
 class Sprite(NamedTuple):
+    """A texture in its place.
+
+    Parameters
+    ----------
+    texture, box
+        What is drawn, and where.
+    stimulus
+        The stimulus that it shows, if any. Only those sprites fade.
+    """
+
     texture: Texture
     box: Box
     stimulus: int | None
@@ -107,6 +134,16 @@ class _Program:
 
 
 class Canvas:
+    """Draws on the current window.
+
+    Parameters
+    ----------
+    size
+        The window's width and height in pixels.
+    curve
+        Linearises luminance.
+    """
+
     def __init__(self, size: tuple[int, int], curve: Curve) -> None:
         self._curve = curve
         self._programs = {False: _Program(_AS_IT_IS, size), True: _Program(_LINEARISED, size)}
@@ -119,6 +156,17 @@ class Canvas:
         gl.glBlendFuncSeparate(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA, gl.GL_ZERO, gl.GL_ONE)
 
     def draw(self, backdrop: RGB, sprites: list[Sprite], opacity: float) -> None:
+        """Draw one frame, without flipping.
+
+        Parameters
+        ----------
+        backdrop
+            The display values behind everything.
+        sprites
+            From the back to the front.
+        opacity
+            That of the stimuli, from 0 to 1.
+        """
         gl.glClearColor(*(level / 255 for level in backdrop), 1.0)
         gl.glClear(gl.GL_COLOR_BUFFER_BIT)
         current = None

@@ -16,6 +16,18 @@ FIXATION = 0.3
 
 
 class SimulatedGaze(Stage):
+    """A simulated stage whose observer looks at each panel in turn.
+
+    Parameters
+    ----------
+    stage
+        The stage to add gaze to.
+    setup
+        The session.
+    layout
+        Where the panels would be.
+    """
+
     def __init__(self, stage: Stage, setup: Setup, layout: Layout) -> None:
         self._stage, self._record, self._layout = stage, setup.record, layout
         self._random = np.random.default_rng(setup.seed)

@@ -19,6 +19,14 @@ _THREADS = min(4, os.cpu_count() or 1)
 
 
 class Textures:
+    """Makes each piece's texture once, and keeps it while there is room.
+
+    Parameters
+    ----------
+    painter
+        Gives the pieces.
+    """
+
     def __init__(self, painter: Painter) -> None:
         self._painter = painter
         self._stimuli: OrderedDict[tuple, Texture] = OrderedDict()
@@ -26,11 +34,24 @@ class Textures:
         self._bytes = 0
 
     def sprites(self, screen: Screen) -> list[Sprite]:
+        """The screen's textures in their places, loaded now if they were not prepared.
+
+        Parameters
+        ----------
+        screen
+            What is to be shown.
+        """
         pairs = [(piece, self._texture(piece)) for piece in self._painter.pieces(screen)]
         return [Sprite(t, piece.placed(t.width, t.height), piece.stimulus) for piece, t in pairs]
 
     def prepare(self, screens: Iterable[Screen]) -> None:
-        """Load these screens and every rank that their options can be given, and drop the rest."""
+        """Load these screens and every rank that their options can be given, and drop the rest.
+
+        Parameters
+        ----------
+        screens
+            Those of the coming trial.
+        """
         pieces: dict[tuple, Piece] = {}
         for screen in screens:
             options = [panel for panel in screen.panels if panel.option is not None]
@@ -48,7 +69,13 @@ class Textures:
             self._others.popitem(last=False)[1].delete()
 
     def preload(self, screens: Iterable[Screen]) -> Iterator[float]:
-        """Load as many stimuli as there is room for, and yield the share that is done."""
+        """Load as many stimuli as there is room for, and yield the share that is done.
+
+        Parameters
+        ----------
+        screens
+            A sample of every layout, which gives the sizes that are needed.
+        """
         layout, count = self._painter.layout, len(self._painter.stimuli)
         sides = {
             box.width

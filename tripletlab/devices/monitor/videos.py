@@ -23,7 +23,17 @@ logging.getLogger("imageio_ffmpeg").setLevel(logging.ERROR)  # it warns of each 
 
 
 class Clip:
-    """One playing of a video."""
+    """One playing of a video.
+
+    Parameters
+    ----------
+    path
+        The video's file.
+    size
+        The width and height to scale it to.
+    rate
+        Frames per second to decode.
+    """
 
     def __init__(self, path: Path, size: tuple[int, int], rate: float) -> None:
         self.ready = threading.Event()
@@ -37,7 +47,15 @@ class Clip:
         threading.Thread(target=self._decode, args=(size,), daemon=True).start()
 
     def frame(self, time: float, refresh_rate: float) -> bytes | None:
-        """The RGBA frame that is due at ``time``, or None if it is the one already shown."""
+        """The RGBA frame that is due at ``time``, or None if it is the one already shown.
+
+        Parameters
+        ----------
+        time
+            Seconds on the session clock.
+        refresh_rate
+            The screen's frames per second.
+        """
         if self._error:
             raise _unreadable(self._path, self._error)
         if self._start is None:
@@ -86,7 +104,15 @@ class Clip:
 
 
 class Videos:
-    """Puts moving frames in the place of each video's still."""
+    """Puts moving frames in the place of each video's still.
+
+    Parameters
+    ----------
+    stimuli
+        All of the session's, of any kind.
+    frame_rate
+        The screen's frames per second.
+    """
 
     def __init__(self, stimuli: Stimuli, frame_rate: float) -> None:
         self._videos = {i: item for i, item in enumerate(stimuli) if isinstance(item, Video)}
@@ -98,6 +124,13 @@ class Videos:
         self._moved: set[tuple] = set()
 
     def prepare(self, showings: Iterable[tuple[Screen, list[Sprite]]]) -> None:
+        """Decode the start of each playing in the coming trial, and wait for it.
+
+        Parameters
+        ----------
+        showings
+            The trial's screens in order, each with its sprites.
+        """
         self.close()
         before: dict[tuple, Sprite] = {}
         for screen, sprites in showings:
@@ -111,7 +144,15 @@ class Videos:
                 clip.ready.wait()
 
     def advance(self, screen: Screen, sprites: list[Sprite], time: float) -> list[Sprite]:
-        """The sprites of the frame drawn at ``time``."""
+        """The sprites, with each video at the frame that is due.
+
+        Parameters
+        ----------
+        screen, sprites
+            What is being drawn, with the videos as stills.
+        time
+            Seconds on the session clock.
+        """
         if not self._videos:
             return sprites
         wanted = self._moving(screen, sprites)
