@@ -28,7 +28,9 @@ def run_isolated(function, folder, display, in_monado=False):
     """Call ``function(folder)``, and fail with the child's output if it raises."""
     if in_monado and not (MONADO / "usr/bin/monado-service").exists():
         pytest.fail("Monado is missing. Run .ci/monado as root.")
-    module = "tests.devices.headset." + Path(function.__code__.co_filename).stem
+    module = ".".join(
+        Path(function.__code__.co_filename).relative_to(REPOSITORY).with_suffix("").parts
+    )
     call = f"import sys, pathlib, {module} as m; m.{function.__name__}(pathlib.Path(sys.argv[1]))"
     folders = {"/proc", "/dev", "/tmp", sys.prefix, sys.base_prefix, str(REPOSITORY), str(folder)}
     unshare = ["unshare", "--net", "--pid", "--mount-proc", "--kill-child"]

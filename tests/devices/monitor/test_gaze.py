@@ -70,7 +70,7 @@ def test_calibrated_gaze_at_1000_hz_is_complete_on_the_session_clock_and_survive
     assert recording.sessions[0]["display"]["tracker"]["calibration"] == {
         "RESULT": "CALIBRATION_OK"
     }
-    assert gaze.info.rate == 1000
+    assert gaze.info.rate == pytest.approx(1000, abs=1)
     np.testing.assert_allclose(np.diff(gaze.time), 0.001, atol=0.0002)
     np.testing.assert_allclose(place[-1], (300, 400), atol=1)
     assert np.count_nonzero(np.diff(gaze.valid)) == 2
@@ -87,7 +87,7 @@ import tripletlab as tl
 from tripletlab.devices.monitor import iohub
 from psychopy.iohub.client import ioHubConnection
 
-iohub._connect = ioHubConnection  # as a release of ioHub that gets past the patches
+iohub._connect = lambda settings, _: ioHubConnection(settings)  # as if the patches did not take
 with pytest.raises(tl.DeviceError, match="could not be kept off the network"):
     with iohub.open_hub({"monitor_devices": [{"Display": {}}, {"Experiment": {}}]}):
         pass

@@ -6,7 +6,7 @@ import pytest
 
 from tests.devices.monitor import desk
 from tripletlab.devices.display import Setup
-from tripletlab.devices.monitor import IoHubTracker, Monitor, why_no_window
+from tripletlab.devices.monitor import IoHubTracker, LslTracker, Monitor, why_no_window
 from tripletlab.errors import DeviceError, InputError
 from tripletlab.stimuli.collection import Stimuli
 
@@ -38,6 +38,20 @@ def test_mistakes_are_refused_as_the_script_loads(settings, message):
 def test_a_misspelt_tracker_is_refused():
     with pytest.raises(InputError, match="'eyelink'"):
         IoHubTracker("eyelnk")
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"left": "x"}, r"\(x, y\) or"),
+        ({"valid": "ok"}, "list of channels"),
+        ({"origin": "center"}, "'centre'"),
+        ({"units": "deg"}, "'screen', 'px'"),
+    ],
+)
+def test_mistakes_in_an_lsl_tracker_are_refused(settings, message):
+    with pytest.raises(InputError, match=message):
+        LslTracker("Eyes", **settings)
 
 
 def test_luminance_is_refused_on_a_profile_without_readings():

@@ -14,11 +14,12 @@ from types import SimpleNamespace
 from typing import Any
 from unittest.mock import patch
 
-from tripletlab.devices.monitor.gaze_samples import PATIENCE
+from tripletlab.devices.monitor.gaze_recorder import PATIENCE
 from tripletlab.errors import DeviceError
 
 LOOPBACK = "127.0.0.1"
 _SERVER = Path(__file__).with_name("iohub_server.py")
+_MACOS = "Allow the terminal under Privacy & Security > Accessibility, and start it again."
 _GUARD = """
 import psutil, sys
 hub = psutil.Process(int(sys.argv[1]))
@@ -30,13 +31,19 @@ for lingering in psutil.wait_procs([hub], float(sys.argv[2]))[1]:
 
 
 @contextmanager
-def open_hub(configuration: dict[str, Any]) -> Iterator[Any]:
+def open_hub(
+    configuration: dict[str, Any], folder: Path | None = None, patience: float = PATIENCE
+) -> Iterator[Any]:
     """Run ioHub, and give its ``ioHubConnection``.
 
     Parameters
     ----------
     configuration
         ioHub's configuration, with its ``monitor_devices``.
+    folder
+        ioHub's working directory, if not its own.
+    patience
+        Seconds that ioHub gets to close its devices after an error or a kill.
     """
     from psychopy.iohub.devices import Computer
 
@@ -45,10 +52,11 @@ def open_hub(configuration: dict[str, Any]) -> Iterator[Any]:
         probe.bind((LOOPBACK, 0))
         port = probe.getsockname()[1]
     try:
-        hub = _connect(configuration | {"udp_port": port, "start_process_timeout": 60})
+        hub = _connect(configuration | {"udp_port": port, "start_process_timeout": 60}, folder)
     except Exception as error:  # ioHub raises several kinds
-        raise DeviceError(f"ioHub did not start ({error}). Its own message is above.") from error
-    command = [sys.executable, "-c", _GUARD, str(Computer.iohub_process.pid), str(PATIENCE)]
+        advice = _MACOS if sys.platform == "darwin" else "Its own message is above."
+        raise DeviceError(f"ioHub did not start ({error}). {advice}") from error
+    command = [sys.executable, "-c", _GUARD, str(Computer.iohub_process.pid), str(patience)]
     with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as guard:
         try:
             _require_loopback(hub.udp_client.sock, Computer.iohub_process, port)
@@ -61,7 +69,7 @@ def open_hub(configuration: dict[str, Any]) -> Iterator[Any]:
             hub.quit()
 
 
-def _connect(configuration: dict[str, Any]) -> Any:
+def _connect(configuration: dict[str, Any], folder: Path | None) -> Any:
     from psychopy.iohub import client, net
 
     make_socket = net.UDPClientConnection.initSocket
@@ -73,6 +81,7 @@ def _connect(configuration: dict[str, Any]) -> Any:
     def launch(command: list[str], **options: Any) -> subprocess.Popen:
         if command[0] == sys.executable:  # -P keeps the files beside ours from hiding modules
             command = [sys.executable, "-P", str(_SERVER), *command[1:]]
+            options["cwd"] = folder or options["cwd"]
         return subprocess.Popen(command, **options)
 
     with (

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import KW_ONLY, dataclass, field
+from functools import partial
 from typing import Any
 
 from tripletlab.design.keys import Keys
@@ -12,8 +13,9 @@ from tripletlab.devices.calibration.curve import SRGB, Curve
 from tripletlab.devices.calibration.profile import Profile, check_pixels
 from tripletlab.devices.display import Display, Setup, Stage
 from tripletlab.devices.layout import SPACING_PER_SIZE, Layout
-from tripletlab.devices.monitor.gaze import IoHubTracker
+from tripletlab.devices.monitor.gaze_recorder import Tracker
 from tripletlab.devices.monitor.simulated import SimulatedGaze
+from tripletlab.devices.monitor.stage import open_stage
 from tripletlab.devices.monitor.window import why_no_window
 from tripletlab.devices.painting import GREY, Painter
 from tripletlab.devices.text import RGB
@@ -35,26 +37,44 @@ USUAL_RESOLUTION = (1920, 1080)
 
 @dataclass(frozen=True)
 class Monitor(Display):
-    """A full-screen PsychoPy window, answered with the keyboard and mouse."""
+    """A full-screen PsychoPy window, answered with the keyboard and mouse.
+
+    Parameters
+    ----------
+    profile
+        The name given to ``tripletlab calibrate``, or a `Profile`. Without one the session is
+        uncalibrated.
+    stimulus_size
+        A stimulus's longer side, in ``units``. By default, as large as the layout allows.
+    spacing
+        Between the centres of neighbouring stimuli, in ``units``. By default 1.25 times the size.
+    units
+        ``"deg"`` for degrees of visual angle, which need a profile, or ``"px"``.
+    background
+        A colour, or a luminance from 0 to 1. By default 0.5 behind luminance stimuli, else grey.
+    font
+        An installed font for all text. By default a sans serif.
+    keys
+        The keys that answer, go on, pause and stop.
+    screen
+        Which of the computer's screens to use, counted from 0.
+    window
+        The width and height of a window for trying things out. By default the whole screen.
+    tracker
+        An `IoHubTracker` or an `LslTracker`, to record gaze.
+    """
 
     profile: str | Profile | None = None
-    """The name given to ``tripletlab calibrate``. Without one the session is uncalibrated."""
     _: KW_ONLY
     stimulus_size: float | None = None
-    """A stimulus's longer side, in ``units``. By default, as large as the layout allows."""
     spacing: float | None = None
-    """Between the centres of neighbouring stimuli, in ``units``. By default 1.25 times the size."""
     units: str = "deg"
-    """``deg`` for degrees of visual angle, which need a profile, or ``px``."""
     background: str | RGB | float | None = None
-    """A colour, or a luminance from 0 to 1. By default 0.5 behind luminance stimuli, else grey."""
     font: str | None = None
     keys: Keys = field(default_factory=Keys)
     screen: int = 0
-    """Which of the computer's screens to use, counted from 0."""
     window: tuple[int, int] | None = None
-    """The size of a window for trying things out. By default the whole screen is used."""
-    tracker: IoHubTracker | None = None
+    tracker: Tracker | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.profile, Profile | None):
@@ -71,9 +91,10 @@ class Monitor(Display):
             check_pixels("window", self.window)
         if not isinstance(self.keys, Keys):
             raise InputError(f"keys must be like Keys(options=('f', 'j')), but got {self.keys!r}.")
-        if not isinstance(self.tracker, IoHubTracker | None):
+        if not isinstance(self.tracker, Tracker | None):
             raise InputError(
-                f"tracker must be like IoHubTracker('eyelink'), but got {self.tracker!r}."
+                "tracker must be like IoHubTracker('eyelink') or LslTracker('stream name'), "
+                f"but got {self.tracker!r}."
             )
         if self.tracker and self.window:
             raise InputError("An eye tracker needs the whole screen. Leave window out.")
@@ -119,9 +140,16 @@ class Monitor(Display):
         }
 
     def open(self, setup: Setup) -> AbstractContextManager[Stage]:
-        from tripletlab.devices.monitor.stage import open_stage
-
-        return open_stage(self, setup)
+        profile = self.find_profile()
+        return open_stage(
+            setup,
+            profile=profile,
+            screen=self.screen,
+            size=self.window,
+            keys=self.keys,
+            painter=partial(self.painter, setup.stimuli, profile),
+            tracker=self.tracker,
+        )
 
     def simulate(self, setup: Setup, stage: Stage) -> AbstractContextManager[Stage]:
         if self.tracker is None:
@@ -129,10 +157,21 @@ class Monitor(Display):
         return nullcontext(SimulatedGaze(stage, setup, Layout(*USUAL_RESOLUTION)))
 
     def find_profile(self) -> Profile | None:
+        """The profile itself, loaded if the script gave its name."""
         return Profile.load(self.profile) if isinstance(self.profile, str) else self.profile
 
     def painter(self, stimuli: Stimuli, profile: Profile | None, size: tuple[int, int]) -> Painter:
-        """What draws these stimuli in a window of ``size`` pixels."""
+        """What draws the stimuli on this monitor.
+
+        Parameters
+        ----------
+        stimuli
+            All that will be shown.
+        profile
+            What `find_profile` gave.
+        size
+            The window's width and height in pixels.
+        """
         linear = [item for item in stimuli if item.linear]
         background = (0.5 if linear else GREY) if self.background is None else self.background
         curve = SRGB

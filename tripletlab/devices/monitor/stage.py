@@ -1,13 +1,15 @@
 """An open monitor: the window, the controls, and whatever else the stimuli and script need."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from tripletlab.design.keys import Keys
 from tripletlab.design.screen import Screen
 from tripletlab.devices.calibration.profile import Profile
 from tripletlab.devices.display import Input, Interrupted, Setup, Stage, Stopped
 from tripletlab.devices.monitor.controls import Controls, check_keys
+from tripletlab.devices.monitor.gaze_recorder import Tracker
 from tripletlab.devices.monitor.queues import open_queue
 from tripletlab.devices.monitor.sounds import open_speaker
 from tripletlab.devices.monitor.window import (
@@ -16,31 +18,60 @@ from tripletlab.devices.monitor.window import (
     require_window,
     screen_resolution,
 )
+from tripletlab.devices.painting import Painter
 from tripletlab.devices.pauses import undisturbed
 from tripletlab.errors import DeviceError
-
-if TYPE_CHECKING:
-    from tripletlab.devices.monitor.settings import Monitor
 
 UNFOCUSED = Screen(message="Another window has the keyboard.\n\nClick here to go on.")
 
 
 @contextmanager
-def open_stage(monitor: "Monitor", setup: Setup) -> Iterator[Stage]:
-    profile = monitor.find_profile()
+def open_stage(setup: Setup, *, keys: Keys, **choices: Any) -> Iterator[Stage]:
+    """Open a `MonitorStage`, and close its devices afterwards.
+
+    Parameters
+    ----------
+    setup, keys, **choices
+        As for `MonitorStage`.
+    """
     require_window()
-    check_keys(monitor.keys)
+    check_keys(keys)
     with ExitStack() as stack:
-        yield MonitorStage(monitor, profile, setup, stack)
+        yield MonitorStage(setup, stack, keys=keys, **choices)
 
 
 class MonitorStage(Stage):
+    """An open monitor.
+
+    Parameters
+    ----------
+    setup
+        The session.
+    stack
+        Takes each device that is opened, to close it.
+    profile, screen, keys, tracker
+        As for `Monitor`.
+    size
+        The window's width and height, or None for the whole screen.
+    painter
+        Makes the painter, given the size that the window turned out to have.
+    """
+
     def __init__(
-        self, monitor: "Monitor", profile: Profile | None, setup: Setup, stack: ExitStack
+        self,
+        setup: Setup,
+        stack: ExitStack,
+        *,
+        profile: Profile | None,
+        screen: int,
+        size: tuple[int, int] | None,
+        keys: Keys,
+        painter: Callable[[tuple[int, int]], Painter],
+        tracker: Tracker | None,
     ) -> None:
         self._profile, self._now = profile, setup.now
         self._speaker = stack.enter_context(open_speaker(setup.stimuli))
-        self.window = stack.enter_context(open_window(monitor.screen, monitor.window))
+        self.window = stack.enter_context(open_window(screen, size))
         _check_resolution(profile, screen_resolution(self.window))
 
         # Importing these needs a display.
@@ -49,22 +80,22 @@ class MonitorStage(Stage):
         from tripletlab.devices.monitor.videos import Videos
 
         width, height = map(int, self.window.frameBufferSize)
-        self._painter = monitor.painter(setup.stimuli, profile, (width, height))
+        self._painter = painter((width, height))
         self._painter.check([*setup.screens, UNFOCUSED])
         self._stimulus_pixels = self._painter.layout.panel_size(setup.screens[-1])
         self._canvas = Canvas((width, height), self._painter.curve)
         self._textures = Textures(self._painter)
         queue = stack.enter_context(closing(open_queue(setup.now)))
-        self._controls = Controls(self.window, queue, monitor.keys, setup.now)
-        self._load(setup.screens, monitor.keys.stop)
+        self._controls = Controls(self.window, queue, keys, setup.now)
+        self._load(setup.screens, keys.stop)
         self._refresh = Refresh(self.window.flip, setup.now)
         self.frame_rate = self._refresh.rate
         self._videos = stack.enter_context(closing(Videos(setup.stimuli, self.frame_rate)))
-        self._gaze = monitor.tracker and stack.enter_context(
-            monitor.tracker.open(self.window, profile, setup, self._painter.background)
+        self._gaze = tracker and stack.enter_context(
+            tracker.open(self.window, profile, setup, self._painter.background)
         )
         if self._gaze:  # start afresh: the keys pressed so far were meant for the calibration
-            self._controls = Controls(self.window, queue, monitor.keys, setup.now)
+            self._controls = Controls(self.window, queue, keys, setup.now)
         stack.enter_context(undisturbed())
         self._shown, self._focused = Screen(), True
         self._content: tuple = ()

@@ -1,0 +1,1 @@
+"""A regular package, or the ``tests`` that some eye tracker plugins install would hide it."""
