@@ -1,6 +1,7 @@
 """Every sentence must be true of the data that were recorded, however odd the session."""
 
 import re
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,6 +22,7 @@ from tripletlab.analysis.procedure import describe_procedure
 from tripletlab.design.presentations import Presentation
 from tripletlab.design.selection import Picker, Selection
 from tripletlab.design.tasks import Task
+from tripletlab.inference.behaviour import keeps_to_one_answer, usual_answer
 from tripletlab.inference.timing import summarize_timing
 from tripletlab.report.sections.quality import quality_blocks
 from tripletlab.report.sections.timing import timing_blocks
@@ -280,15 +282,57 @@ def test_one_key_gives_no_scale(question, share):
 def test_nearly_always_one_answer_still_gives_a_scale_that_predicts_the_exceptions():
     steep = 1.4 ** np.arange(10.0)[:, None]
     trials = in_stimulus_order(steep, 600, questions.QUADRUPLET, noise=0.001)
-    places = np.arange(30.0)[:, None]
-    ratings = answered_trials(places, 400, questions.PAIR_RATING, noise=0)
-    ratings["rating"] = ratings["rating"].clip(upper=2 / 29).round(6)  # all but neighbours differ
+    kinds = np.repeat(np.arange(11.0), 4)[:, None]  # only stimuli of one kind are at all alike
+    ratings = answered_trials(kinds, 1200, questions.PAIR_RATING, noise=0)
+    ratings["rating"] = np.sign(ratings["rating"])
     for recording in (
         recording_of(trials, 10, questions.QUADRUPLET),
-        recording_of(ratings, 30, questions.PAIR_RATING),
+        recording_of(ratings, 44, questions.PAIR_RATING),
     ):
-        results = compute_results(recording, Options(max_dim=1))
-        assert results["behaviour"]["usual_answer"]["share"] > 0.9 and results["scale"]
+        accuracy = tl.assess(recording.responses, 1, random_state=0).quality.test_accuracy
+        assert usual_answer(recording)["share"] > 0.9
+        assert not keeps_to_one_answer(recording, accuracy)
+
+
+@pytest.mark.parametrize("reverse", [False, True])
+def test_an_ordered_design_claims_only_what_it_can_show(reverse, tmp_path):
+    root = np.sqrt(np.arange(10.0))[:, None]
+    trials = in_stimulus_order(root, 200, questions.QUADRUPLET, noise=0.3)
+    if reverse:
+        trials["option_1"] = 1 - trials["option_1"]
+    results = compute_results(recording_of(trials, 10, questions.QUADRUPLET))
+    assert np.corrcoef(np.ravel(results["scale"]["values"]), root.ravel())[0, 1] > 0.97
+    assert (results["dimension_from"], results["dimension_at_least"]) == ("design", False)
+    assert ("that of the opposite answers" in " ".join(results["finding"])) == reverse
+    text = page_text(results, tmp_path)
+    assert "cannot test for more dimensions" in text and not re.search("test (finds|gave)", text)
+    assert "design assumes" in group_of({Unit(who): results for who in "ab"})["finding"][0]
+
+
+def test_copied_answers_are_warned_of_and_copied_guesses_stay_guesses():
+    able, guessing = (
+        compute_results(
+            recording_of(pd.concat([observed(12, 1, count, noise=noise).trials] * copies), 12),
+            QUICK,
+        )
+        for count, noise, copies in ((150, 0.4, 3), (40, 1e6, 10))
+    )
+    assert re.search(r"450 trials are worth about 1[345]\d fresh", " ".join(able["warnings"]))
+    assert guessing["behaviour"]["guessing"] and "More trials" not in " ".join(guessing["finding"])
+
+
+def test_the_accuracy_and_the_warnings_are_those_of_the_estimator_shown(monkeypatch, recwarn):
+    def fit(self, responses):
+        warnings.warn("These places are made up.", stacklevel=1)
+        self.embedding_ = np.random.default_rng(0).normal(size=(10, 1))
+        return self
+
+    monkeypatch.setattr(tl.STE, "fit", fit)
+    scale, options = np.arange(10.0)[:, None], Options(max_dim=1, estimator="ste")
+    trials = [answered_trials(scale, 300), answered_trials(scale, 40, kind="catch")]
+    results = compute_results(recording_of(pd.concat(trials), 10), options)
+    assert results["test_accuracy"] < 0.7
+    assert "These places are made up." in results["warnings"] and not recwarn.list
 
 
 def group_of(results, **more):

@@ -6,7 +6,7 @@ The participant's page and the group's page both draw on this one list.
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tripletlab.analysis.finding import FAIR, at_chance, close_rival
+from tripletlab.analysis.finding import FAIR, at_chance, close_rival, repeats_answers
 from tripletlab.inference.behaviour import HASTY_SECONDS
 from tripletlab.report.sections import Results
 from tripletlab.report.words import counted, quoted
@@ -89,6 +89,18 @@ def _about_the_scale(results: Results) -> Iterator[Doubt]:
     stability = results["stability"]
     for note in stability["notes"]:
         yield Doubt("uncertain intervals", note)
+    for note in stability["estimator_notes"]:
+        yield Doubt("the estimator warns", note)
+    if repeats_answers(results):
+        worth = "they add little"
+        if not results["violations"]:
+            fresh = results["quality"]["effective_trials"]
+            worth = f"the {results['n_trials']:,} trials are worth about {fresh:,.0f} fresh ones"
+        yield Doubt(
+            "earlier answers repeated",
+            f"Repeats got their earlier answer so often that {worth}. Were rows copied, or did "
+            "the observer remember?",
+        )
     if results["behaviour"]["guessing"]:
         return
     if at_chance(results):

@@ -4,6 +4,7 @@ import math
 from itertools import accumulate
 
 from tripletlab.report.sections import Results
+from tripletlab.report.sections.dimension import UNTESTED
 from tripletlab.report.words import counted, dimensions_text
 
 FIRM, FAIR = 0.03, 0.15
@@ -21,18 +22,22 @@ def state_finding(results: Results) -> list[str]:
         return [f"No scale can be estimated from {data}.", results["problem"]]
     who = "The observers seem" if results["source"] == "pooled" else "The observer seems"
     if behaviour["reversed_keys"]:
-        return [
-            f"{who} to have had the keys reversed.",
-            "The scale below is that of the answers as recorded, so do not interpret it.",
-            "Find the cause before collecting more.",
-        ]
+        scale = ["The scale below is that of the answers as recorded, so do not interpret it."]
+        if results["design_assumption"]:
+            scale = [
+                "The scale below is that of the opposite answers, in the one dimension that this "
+                "ordered design assumes.",
+                UNTESTED,
+            ]
+        headline = f"{who} to have had the keys reversed."
+        return [headline, *scale, "Find the cause before collecting more."]
     if behaviour["guessing"]:
         sentences = [
             "No scale fits this matrix better than chance." if matrix else f"{who} to be guessing.",
             f"The scale {_predicts(results)}, and guessing can reach "
             f"{results['quality']['chance_limit']:.0%}, so do not interpret it.",
         ]
-        if results["in_order"]:
+        if results["in_order"] and not repeats_answers(results):
             sentences.append(
                 "More trials are unlikely to help: check that the task was understood, and that "
                 "the stimuli can be told apart."
@@ -50,6 +55,14 @@ def at_chance(results: Results) -> bool:
     return results["test_accuracy"] <= results["quality"]["chance_limit"]
 
 
+def repeats_answers(results: Results) -> bool:
+    """Whether repeated trials so often got their earlier answer that they add little."""
+    quality, noise = results["quality"], results["stability"]["noise"] or {}
+    if results["violations"]:
+        return noise.get("repeat", 0) > 0.5
+    return quality["trials"] > 1.5 * quality["effective_trials"]
+
+
 def close_rival(results: Results) -> int | None:
     """The number of dimensions that the likelihood test found nearly as good, if there is one."""
     if results["dimension_from"] != "likelihood":
@@ -64,6 +77,8 @@ def close_rival(results: Results) -> int | None:
 def _dimension(results: Results) -> list[str]:
     dimension, needed = results["dimension"], results["trials_for_dimension"]
     found = dimensions_text(dimension, results["dimension_at_least"])
+    if results["dimension_from"] == "design":
+        return [f"The scale has {found}, as this ordered design assumes.", UNTESTED]
     if results["options"]["estimator"] == "mlds":
         return [f"The scale was fitted in {found}, as MLDS assumes."]
     if results["dimension_from"] == "choice":

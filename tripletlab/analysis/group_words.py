@@ -11,6 +11,7 @@ from tripletlab.inference.tracking import DYNAMIC_SPEED
 from tripletlab.report.group import MEASURES
 from tripletlab.report.references import cite
 from tripletlab.report.sections import Results
+from tripletlab.report.sections.dimension import UNTESTED
 from tripletlab.report.words import counted, dimensions_text, listed, p_text, quoted, within
 
 _MOST_NAMED = 20
@@ -86,6 +87,10 @@ def _dimensions(group: Results, results: Sequence[Results]) -> Iterator[str]:
 
 
 def _count_dimensions(used: Sequence[Results], total: int) -> Iterator[str]:
+    if all(found["design_assumption"] for found in used):
+        yield "Each scale has 1 dimension, as the ordered design assumes."
+        yield UNTESTED
+        return
     telling = [found for found in used if _tells_dimension(found)]
     if not telling:
         yield "The answers are too few or too unreliable to tell the number of dimensions."
@@ -101,7 +106,7 @@ def _count_dimensions(used: Sequence[Results], total: int) -> Iterator[str]:
         verb = "has" if len(telling) == 1 else "have"
         yield f"{len(telling)} of the {total} observers {verb} {dimensions_text(*min(counts))}."
     if unclear := len(used) - len(telling):
-        yield f"For {unclear} more, the answers are too few or too unreliable to tell."
+        yield f"For {unclear} more, the data cannot tell."
     if noisy := [found["participant"] for found in telling if found["quality"]["too_noisy"]]:
         yield f"The answers of {listed(noisy)} are noisy enough to hide a weaker dimension."
 
@@ -111,7 +116,7 @@ def _mean(group: Results, results: Sequence[Results]) -> Iterator[str]:
     pairs = zip(group["observers"], results, strict=True)
     used = [found for observer, found in pairs if observer["id"] in group["in_mean"]]
     fitted, dimension = [found["dimension"] for found in used], group["dimension"]
-    if min(fitted) < max(fitted) or not any(map(_tells_dimension, used)):
+    if min(fitted) < max(fitted) or any(found["trials_for_dimension"] for found in used):
         yield f"The mean scale has {counted(dimension, 'dimension')}, the median of those fitted."
     if min(fitted) < dimension:
         yield "A scale with fewer lies flat in it, which shortens the later dimensions."
@@ -128,7 +133,12 @@ def _conditions_in_mean(group: Results) -> Iterator[str]:
 
 def _tells_dimension(found: Results) -> bool:
     too_few = found["dimension"] == 1 and found["trials_for_dimension"]
-    return not (too_few or found["behaviour"]["guessing"] or found["behaviour"]["reversed_keys"])
+    return not (
+        too_few
+        or found["behaviour"]["guessing"]
+        or found["behaviour"]["reversed_keys"]
+        or found["design_assumption"]
+    )
 
 
 def _warnings(group: Results, results: Sequence[Results]) -> Iterator[str]:

@@ -53,6 +53,19 @@ def _cited(sentence: str, *papers: str) -> str:
     return f"{sentence.removesuffix('.')} {cite(*papers)}."
 
 
+def _dimension(results: Results) -> list[str]:
+    if results["design_assumption"]:
+        return [results["design_assumption"]]
+    source = results["dimension_from"]
+    reason = "as the experimenter chose" if source == "choice" else f"following the {source} test"
+    if results["options"]["estimator"] == "mlds":
+        reason = "as MLDS assumes"
+    sentences = [f"The number of dimensions was set to {results['dimension']}, {reason}."]
+    if results["trials_for_dimension"]:
+        sentences.append("The data were too few to rule out further dimensions.")
+    return sentences
+
+
 def _analysis(results: Results) -> list[str]:
     if results["problem"]:
         return ["These data did not support a scale."]
@@ -61,13 +74,7 @@ def _analysis(results: Results) -> list[str]:
         papers = ("kuenstle", "terada", "nadeau", "holm") if method == "accuracy" else ("mackay",)
         found = dimensions_text(test["dimension"], test["at_least"])
         sentences += [_cited(test["description"], *papers), f"This {method} test gave {found}."]
-    source = results["dimension_from"]
-    reason = "as the experimenter chose" if source == "choice" else f"following the {source} test"
-    if results["options"]["estimator"] == "mlds":
-        reason = "as MLDS assumes"
-    sentences.append(f"The number of dimensions was set to {results['dimension']}, {reason}.")
-    if results["trials_for_dimension"]:
-        sentences.append("The data were too few to rule out further dimensions.")
+    sentences += _dimension(results)
     stability = results["stability"]
     estimator = ESTIMATOR_PAPERS[results["options"]["estimator"] or "soe"]
     sources = {
@@ -78,10 +85,14 @@ def _analysis(results: Results) -> list[str]:
     if results["violations"] or stability["abandoned"]:  # no ordinal estimator took part
         sources = tuple(paper for paper in sources if paper != estimator)
     sentences.append(_cited(stability["description"], *dict.fromkeys(sources)))
+    folds = ", with the repeats of a trial in one fold," if results["behaviour"]["repeats"] else ""
     sentences.append(
-        f"Cross-validated accuracy was {results['test_accuracy']:.1%}, and the train-test gap "
-        f"{100 * results['train_test_gap']:z.1f} percentage points {cite('dissertation')}."
+        f"Cross-validated accuracy{folds} was {results['test_accuracy']:.1%}, and the "
+        f"train-test gap {100 * results['train_test_gap']:z.1f} percentage points "
+        f"{cite('dissertation')}."
     )
+    if results["design_assumption"] and results["behaviour"]["reversed_keys"]:
+        sentences.append("The answers ran against the order of the design, as with reversed keys.")
     if results["quality"]["reweighted"]:
         sentences.append(
             "Both figures are for random trials, simulated from the fitted observer; on the trials "

@@ -26,8 +26,8 @@ def summarize_behaviour(
     trials = recording.trials
     main = trials[(trials["kind"] == "main") & trials["answered"]]
     return {
-        "catch": _known_answers(recording, "catch"),
-        "practice": _known_answers(recording, "practice"),
+        "catch": known_answers(recording, "catch"),
+        "practice": known_answers(recording, "practice"),
         "repeats": _repeats(recording.responses),
         "usual_answer": usual_answer(recording),
         "side_bias": _side_bias(recording),
@@ -102,7 +102,8 @@ def keeps_to_one_answer(recording: Recording, held_out_accuracy: float | None = 
     return bool(held_out_accuracy <= 0.5 + 3 / np.sqrt(12 * usual["others"]))
 
 
-def _known_answers(recording: Recording, kind: str) -> dict[str, Any] | None:
+def known_answers(recording: Recording, kind: str) -> dict[str, Any] | None:
+    """The accuracy on ``catch`` or ``practice`` trials, and its p-values against chance."""
     trials, question = recording.trials, recording.question
     if "correct" not in trials or not question.picks:
         return None

@@ -11,10 +11,16 @@ from tripletlab.report.sections import Results
 from tripletlab.report.words import dimensions_text, listed, p_text
 
 NAMES = {"likelihood": "likelihood test", "accuracy": "accuracy test"}
+UNTESTED = (
+    "Such a design cannot test for more dimensions, for another order of the stimuli, or for a "
+    "scale that turns back."
+)
 
 
 def dimension_blocks(results: Results) -> list[Block]:
     tests = results["dimension_tests"]
+    if results["design_assumption"]:
+        return [f"The trials follow an ordered design, which assumes one dimension. {UNTESTED}"]
     if not tests:
         return []
     blocks: list[Block] = [_verdicts(tests)]
@@ -55,7 +61,7 @@ def _verdicts(tests: dict[str, Any]) -> str:
     elif difference < 0:
         text += " It is unusual for that test to find more, so treat the extra dimension as open."
     if any(test["at_least"] for test in tests.values()):
-        text += " “At least” means that every dimension tested helped, so there may be more."
+        text += " “At least” means that the range tested, or the design, allowed no more."
     return text
 
 
