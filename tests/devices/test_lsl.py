@@ -34,7 +34,7 @@ def send(name, channels, values, source=None, nominal=120, chunk=0):
         while True:
             time.sleep(0.01)
             while stamp < pylsl.local_clock():
-                outlet.push_sample(values, stamp)
+                outlet.push_sample(values, stamp, pushthrough=not chunk)
                 stamp += 1 / 120
 
     threading.Thread(target=push, args=(pylsl.local_clock(),), daemon=True).start()
@@ -42,7 +42,10 @@ def send(name, channels, values, source=None, nominal=120, chunk=0):
 
 
 def send_as_the_tobii_pro_connector():
-    """It names 600 Hz whatever the tracker does, and holds back 1,200 samples at a time."""
+    """It names 600 Hz whatever the tracker does, and asks for chunks of 1,200 samples.
+
+    Older releases of liblsl then hold samples back, as this one does without ``pushthrough``.
+    """
     kinds = [("x", "ScreenX", "screencoords"), ("y", "ScreenY", "screencoords")]
     kinds.append(("pupil", "pupilsize", ""))
     channels = [(f"{eye}_{n}", eye, *kind) for eye in ("left", "right") for n, *kind in kinds]
@@ -63,7 +66,7 @@ def on_a_monitor(folder):
     )
 
     for tracker, stream in (
-        (LslTracker("Tobii"), "gaze_right"),
+        (LslTracker("Tobii", timeout=5), "gaze_right"),
         (LslTracker("Booth's eyes", units="px", **by_hand), "gaze_combined"),
     ):
         with tl.Monitor(tracker=tracker).open(setup) as stage:
