@@ -22,6 +22,10 @@ class InputError(TripletlabError, ValueError):
     """A script, argument or file cannot be used as it is."""
 
 
+class TakenError(InputError):
+    """Results would replace a file of the user's."""
+
+
 class DeviceError(TripletlabError, RuntimeError):
     """A display, headset or tracker is missing or does not work."""
 

@@ -17,7 +17,7 @@ from tripletlab.design.tasks import Task
 from tripletlab.devices.display import Display, Setup, Stage
 from tripletlab.devices.monitor import Monitor
 from tripletlab.devices.simulated import SimulatedStage
-from tripletlab.errors import InputError, check_count, check_name, check_type
+from tripletlab.errors import InputError, TakenError, check_count, check_name, check_type
 from tripletlab.runner.sitting import Opener, record_session
 from tripletlab.stimuli.collection import Stimuli
 from tripletlab.storage.folders import participant_folder
@@ -196,7 +196,13 @@ def _report(session: Session, earlier: list[Path]) -> None:
                 print(f"{other.sources[0]} is left out of this report: {reason}.")
             else:
                 recordings.append(other)
-        print(f"Report: {analyze_recording(merge(recordings), folder)}")
+        recording = merge(recordings)
+        try:
+            report = analyze_recording(recording, folder)
+        except TakenError as error:
+            report = analyze_recording(recording, folder / "results")
+            print(f"{error} The report is in {report.parent} instead. {rerun}", file=sys.stderr)
+        print(f"Report: {report}")
 
 
 @contextmanager

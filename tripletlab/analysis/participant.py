@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from tripletlab.analysis.options import Options
+from tripletlab.analysis.output import PARTICIPANT_FILES, check_folder, replacing_results
 from tripletlab.analysis.results import compute_results
-from tripletlab.errors import StorageError
 from tripletlab.report.participant import write_report
 from tripletlab.report.sections import Results
 from tripletlab.scaling.questions import TRIPLET, Question
@@ -30,27 +30,37 @@ def analyze_recording(
     recording: Recording, out: str | Path, options: Options | None = None
 ) -> Path:
     """Analyse ``recording``, write the files of `write_results`, and return the report's path."""
+    check_folder(Path(out), PARTICIPANT_FILES)
     return write_results(compute_results(recording, options), out, recording.thumbnails)
 
 
 def write_results(
     results: Results, out: str | Path, thumbnails: Mapping[str, bytes] | None = None
 ) -> Path:
-    """Write results.json, scale.csv, report.html and figures/ into ``out``; return the report."""
-    out = Path(out)
-    text = json.dumps(
-        {"participants": {results["participant"]: results}}, allow_nan=False, indent=1
-    )
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        (out / "results.json").write_text(text, encoding="utf-8")
-        report = write_report(results, out / "report.html", thumbnails or {})
-    except OSError as error:
-        raise StorageError(
-            f"Cannot write the results into {out}: {error.strerror}. Choose another folder."
-        ) from error
-    write_table(scale_table(results), out / "scale.csv")
-    return report
+    """Write results.json, scale.csv, report.html and figures/, and return the report's path.
+
+    Parameters
+    ----------
+    results
+        What `compute_results` returns.
+    out
+        The folder. Earlier results in it are removed, and no other file is changed.
+    thumbnails
+        PNG files by label, to mark the stimuli with.
+    """
+    with replacing_results(Path(out)) as draft:
+        write_files(results, draft, thumbnails or {})
+    return Path(out) / "report.html"
+
+
+def write_files(results: Results, folder: Path, thumbnails: Mapping[str, bytes]) -> None:
+    """Write the files of `write_results` into a folder that has none."""
+    everything = {"participants": {results["participant"]: results}}
+    folder.mkdir(parents=True, exist_ok=True)
+    text = json.dumps(everything, allow_nan=False, indent=1)
+    (folder / "results.json").write_text(text, encoding="utf-8")
+    write_report(results, folder / "report.html", thumbnails)
+    write_table(scale_table(results), folder / "scale.csv")
 
 
 def scale_table(results: Results) -> pd.DataFrame:
