@@ -41,7 +41,7 @@ def command(*arguments):
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("study")
-    ids = ["007", "../<i>", "p3", "P3"]
+    ids = ["007", "../<i>", "p3", "p3!"]
     save(folder / "all.csv", *(answers(n, participant=who) for n, who in enumerate(ids)))
     save(folder / "brief.csv", answers(9, trials=5))
     (folder / "broken.xlsx").write_text("not a workbook")
@@ -59,7 +59,7 @@ def test_each_participant_gets_a_report_and_the_mean_is_the_truth(done):
     out = done.report.parent
     results = json.loads((out / "results.json").read_text())
     dimensions = {who: found["dimension"] for who, found in results["participants"].items()}
-    assert dimensions == {"007": 1, "../<i>": 1, "p3": 1, "P3": 1, "brief": None}
+    assert dimensions == {"007": 1, "../<i>": 1, "p3": 1, "p3!": 1, "brief": None}
     assert len({path.as_posix().lower() for path in out.glob("participants/*/report.html")}) == 5
     mean = read_table(out / "mean_scale.csv")
     assert list(mean.text("stimulus")) == list(LABELS)
@@ -80,7 +80,7 @@ def test_the_page_names_the_bad_file_and_keeps_labels_as_text(done):
 
 def test_head_and_gaze_tracking_give_groups_and_covariates_unasked(done):
     results = {}
-    for number, who in enumerate(["007", "p3", "P3", "../<i>"] * 2):
+    for number, who in enumerate(["007", "p3", "p3!", "../<i>"] * 2):
         head = {"behaviour": "static" if number < 5 else "dynamic"}
         tracking = {"head": head, "gaze": {"solid_angle_sr": number % 3}}
         results[Unit(str(number))] = done.participants[who] | {"tracking": tracking}
@@ -117,7 +117,7 @@ def test_one_participants_results_lie_in_the_folder_itself(tmp_path):
 def test_pooling_and_excluding_happen_only_on_request(folder, tmp_path):
     pooled = tl.analyze(folder / "all.csv", tmp_path, pool=True, **QUICK)
     assert pooled.participants["pooled"]["n_trials"] == 800
-    group = tl.analyze(folder / "all.csv", tmp_path, exclude="p3,P3", **QUICK).group
+    group = tl.analyze(folder / "all.csv", tmp_path, exclude="P3,p3!", **QUICK).group
     assert list(group["aligned"]) == ["007", "../<i>"] and len(group["observers"]) == 4
 
 

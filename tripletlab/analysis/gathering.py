@@ -6,34 +6,26 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
 
-import pandas as pd
 from natsort import natsorted
 from tqdm import tqdm
 
+from tripletlab.analysis.output import GROUP_FILES
 from tripletlab.errors import InputError, TripletlabError
 from tripletlab.report.words import listed
+from tripletlab.storage.grouping import Part, Unit, group_parts
 from tripletlab.storage.importing import Coding, TrialTable, read_trials, to_recording
 from tripletlab.storage.importing.naming import read_parameters
-from tripletlab.storage.importing.recordings import by_participant
+from tripletlab.storage.importing.recordings import to_parts
 from tripletlab.storage.merging import merge
+from tripletlab.storage.people import person_key
 from tripletlab.storage.recording import Recording
 from tripletlab.storage.saving import JOURNALS
 from tripletlab.storage.session import find_sessions, open_session
+from tripletlab.storage.settings import differences
 from tripletlab.tables import TABLE_SUFFIXES
 
-OUTPUT_TABLES = ("scale.csv", "mean_scale.csv", "aligned_scales.csv", "quality.csv")
 POOLED = "pooled"
-
-
-@dataclass(frozen=True)
-class Unit:
-    """What gets one scale."""
-
-    participant: str
-    condition: str = ""
-
-    def __str__(self) -> str:
-        return f"{self.participant} ({self.condition})" if self.condition else self.participant
+NO_CONDITION = "none"
 
 
 @dataclass
@@ -43,6 +35,10 @@ class Study:
     """For each file read: its ``name``, its ``trials``, and the rows ``left_out`` by reason."""
     problems: list[str] = field(default_factory=list)
     """A message for each file or participant that could not be used."""
+    notes: list[str] = field(default_factory=list)
+    """What was joined or kept apart unasked, and what the user should check."""
+    split_by_design: bool = False
+    """Whether there are conditions that the user did not name."""
 
 
 def find_files(inputs: Sequence[Path], ignore: Collection[Path]) -> list[Path]:
@@ -67,45 +63,25 @@ def _may_hold_trials(file: Path) -> bool:
         return False
     if all(file.with_name(name).exists() for name in ("trials.csv", "events.csv", "intervals.csv")):
         return file.name == "trials.csv"
-    return not (file.name in OUTPUT_TABLES and file.with_name("results.json").exists())
+    return not (file.name in GROUP_FILES and file.with_name("results.json").exists())
 
 
 def gather(files: Sequence[Path], coding: Coding, condition: str | None, pool: bool) -> Study:
     """Read every file that can be read. Raises only if none can, or they do not belong together."""
     study = Study()
-    sessions: dict[Unit, list[Recording]] = {}
-    tables: dict[tuple[str, int], TrialTable] = {}
-    for path in tqdm(files, "Reading", delay=2, leave=False, disable=None):
-        read: Recording | TrialTable
+    by_design = not pool and condition != NO_CONDITION
+    condition = None if condition == NO_CONDITION else condition
+    parts = _read(files, coding, condition, study)
+    _check_alike(parts, condition)
+    units = group_parts(parts, by_design)
+    study.split_by_design = any(u.condition != own[0].condition for u, own in units.items())
+    study.notes += _spelling_notes(units)
+    several = len({unit.participant for unit in units}) > 1
+    units = _pooled(units) if pool else units
+    study.notes += _design_notes(units, study.split_by_design)
+    for unit in natsorted(units, key=str):
         try:
-            if path.suffix.lower() in (".h5", ".hdf5") or path.match(JOURNALS):
-                read = open_session(path).recording
-                unit = Unit(read.participant, _session_condition(read, path, condition))
-                sessions.setdefault(unit, []).append(read)
-            else:
-                read = _read_table(path, coding, condition)
-                _add_unless_copy(tables, read)
-        except (TripletlabError, OSError) as error:
-            study.problems.append(str(error) if path.name in str(error) else f"{path}: {error}")
-        else:
-            counts = {"trials": len(read.trials), "left_out": read.left_out}
-            study.files.append({"name": path.as_posix(), **counts})
-
-    parts = {Unit(*key): part for key, part in by_participant(list(tables.values())).items()}
-    if both := [unit for unit in parts if unit in sessions]:
-        raise InputError(
-            f"There are both session files and tables of {listed(both)}, which may hold the same "
-            "trials. Analyse one or the other."
-        )
-    _check_alike(sessions, parts, condition)
-    several = len({unit.participant for unit in [*sessions, *parts]}) > 1
-    if pool:
-        sessions, parts = _pooled(sessions), _pooled(parts)
-        if sessions and parts:
-            raise InputError("--pool joins sessions or tables, not both. Export the sessions.")
-    for unit in natsorted([*sessions, *parts], key=str):
-        try:
-            recording = _joined(unit, sessions.get(unit), parts.get(unit, []), coding, pool)
+            recording = _joined(unit, [part.data for part in units[unit]], coding, pool)
             if pool and several:
                 recording = replace(recording, trials=recording.trials.assign(pooled=True))
             study.recordings[unit] = replace(recording, participant=str(unit))
@@ -115,15 +91,50 @@ def gather(files: Sequence[Path], coding: Coding, condition: str | None, pool: b
         more = len(study.problems) - 1
         lines = [*study.problems[:1], *[f"{more} more could not be read either."] * (more > 0)]
         raise InputError("\n".join(lines) or "Name at least one file or folder of responses.")
-    if pool and parts:
+    if pool and not _is_session(parts[0]):
         left_out = dict(sum((Counter(file["left_out"]) for file in study.files), Counter()))
         study.recordings = {u: replace(r, left_out=left_out) for u, r in study.recordings.items()}
     return study
 
 
+def _read(files: Sequence[Path], coding: Coding, condition: str | None, study: Study) -> list[Part]:
+    sessions, tables = [], []
+    for path in tqdm(files, "Reading", delay=2, leave=False, disable=None):
+        read: Recording | TrialTable
+        try:
+            if path.suffix.lower() in (".h5", ".hdf5") or path.match(JOURNALS):
+                read = open_session(path).recording
+                given = _session_condition(read, path, condition)
+                sessions.append(Part(read.participant, given, read.sessions[0]["settings"], read))
+            else:
+                read = _read_table(path, coding, condition)
+                tables.append(read)
+                study.notes += read.notes
+        except (TripletlabError, OSError) as error:
+            study.problems.append(str(error) if path.name in str(error) else f"{path}: {error}")
+        else:
+            counts = {"trials": len(read.trials), "left_out": read.left_out}
+            study.files.append({"name": path.as_posix(), **counts})
+    parts, copies = to_parts(tables)
+    study.problems += copies
+    recorded = {(person_key(part.participant), part.condition) for part in sessions}
+    if both := {
+        p.participant for p in parts if (person_key(p.participant), p.condition) in recorded
+    }:
+        raise InputError(
+            f"There are both session files and tables of {listed(natsorted(both))}, which may "
+            "hold the same trials. Analyse one or the other."
+        )
+    return sessions + parts
+
+
+def _is_session(part: Part) -> bool:
+    return isinstance(part.data, Recording)
+
+
 def _session_condition(recording: Recording, path: Path, condition: str | None) -> str:
     if condition not in (None, "experiment"):
-        raise InputError(f"{path} is a session, so --condition can only be 'experiment'.")
+        raise InputError(f"{path} is a session, so --condition can only be 'experiment' or 'none'.")
     return recording.sessions[0]["experiment"] if condition else ""
 
 
@@ -134,49 +145,62 @@ def _read_table(path: Path, coding: Coding, condition: str | None) -> TrialTable
     return replace(table, trials=table.trials.assign(condition=path.resolve().parent.name))
 
 
-def _add_unless_copy(tables: dict[tuple[str, int], TrialTable], table: TrialTable) -> None:
-    """The same trials twice would be on both sides of a cross-validation."""
-    named = (table.trials["participant"] != "").any()
-    answers = table.trials.filter(regex="^(participant|condition|stimulus_|option_|rating)")
-    digest = int(pd.util.hash_pandas_object(answers.reset_index(drop=True)).sum())
-    first = tables.setdefault(("" if named else str(table.path.with_suffix("")), digest), table)
-    if first is not table:
-        raise InputError(f"{table.path} holds the same trials as {first.path}; they count once.")
+def _spelling_notes(units: dict[Unit, list[Part]]) -> list[str]:
+    spellings: dict[str, dict[str, None]] = {}
+    for unit, parts in units.items():
+        spellings.setdefault(unit.participant, {}).update(
+            {repr(p.participant): None for p in parts}
+        )
+    return [
+        f"The ids {listed(list(names))} are taken for one person."
+        for names in spellings.values()
+        if len(names) > 1
+    ]
 
 
-def _pooled(parts: dict[Unit, list]) -> dict[Unit, list]:
-    pooled: dict[Unit, list] = {}
-    for unit, items in parts.items():
-        pooled.setdefault(Unit(POOLED, unit.condition), []).extend(items)
+def _design_notes(units: dict[Unit, list[Part]], split: bool) -> list[str]:
+    if split:
+        return [
+            "The sessions differ in what the observer saw or was asked, so each design has a scale "
+            "of its own. To join each person's sessions all the same, give --condition none."
+        ]
+    names = [
+        n for own in units.values() for n in differences(p.settings for p in own if p.settings)
+    ]
+    if not names:
+        return []
+    return [f"As requested, sessions that differ in {listed(sorted(set(names)))} share one scale."]
+
+
+def _pooled(units: dict[Unit, list[Part]]) -> dict[Unit, list[Part]]:
+    if len({_is_session(part) for parts in units.values() for part in parts}) > 1:
+        raise InputError("--pool joins sessions or tables, not both. Export the sessions.")
+    pooled: dict[Unit, list[Part]] = {}
+    for unit, parts in units.items():
+        pooled.setdefault(Unit(POOLED, unit.condition), []).extend(parts)
     return pooled
 
 
-def _joined(
-    unit: Unit,
-    sessions: list[Recording] | None,
-    tables: list[TrialTable],
-    coding: Coding,
-    pool: bool,
-) -> Recording:
-    if not sessions:
-        return to_recording(unit.participant, tables, coding)
-    recording = merge([replace(s, streams={}) for s in sessions] if pool else sessions, pool)
+def _joined(unit: Unit, data: list, coding: Coding, pool: bool) -> Recording:
+    if isinstance(data[0], TrialTable):
+        return to_recording(unit.participant, data, coding)
+    sessions = [replace(session, streams={}) for session in data] if pool else data
+    recording = merge(sessions, pool=True)  # designs that must stay apart are other units
     if coding.parameters is None:
         return recording
     parameters = read_parameters(coding.parameters, recording.labels).loc[list(recording.labels)]
     return replace(recording, parameters=parameters.reset_index(drop=True))
 
 
-def _check_alike(
-    sessions: dict[Unit, list[Recording]],
-    tables: dict[Unit, list[TrialTable]],
-    condition: str | None,
-) -> None:
-    kinds = [(u, s.simulated, s.sessions[0]["experiment"]) for u in sessions for s in sessions[u]]
-    for unit, parts in tables.items():
-        for part in parts:
-            marks = set(part.trials.get("simulated", [False]))
-            kinds += product([unit], marks, set(part.trials.get("experiment", [""])))
+def _check_alike(parts: list[Part], condition: str | None) -> None:
+    kinds: list[tuple[str, bool, str]] = []
+    for part in parts:
+        if _is_session(part):
+            marks, names = {part.data.simulated}, {part.data.sessions[0]["experiment"]}
+        else:
+            marks = set(part.data.trials.get("simulated", [False]))
+            names = set(part.data.trials.get("experiment", [""]))
+        kinds += product([part.participant], marks, names)
     simulated, real = (natsorted({str(u) for u, m, _ in kinds if m == is_so}) for is_so in (1, 0))
     experiments = {experiment for _, _, experiment in kinds if experiment}
     if simulated and real:

@@ -3,27 +3,33 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tripletlab.analysis.covariates import covariate, read_covariates, split_groups
-from tripletlab.analysis.gathering import OUTPUT_TABLES, Study, Unit, find_files, gather
+from tripletlab.analysis.gathering import Study, Unit, find_files, gather
 from tripletlab.analysis.group import GroupOptions, anchor_indices, compute_group
 from tripletlab.analysis.group_words import describe_group
 from tripletlab.analysis.options import Options
+from tripletlab.analysis.output import (
+    GROUP_FILES,
+    PARTICIPANT_FILES,
+    check_folder,
+    replacing_results,
+)
 from tripletlab.analysis.parallel import spread
-from tripletlab.analysis.participant import compute_results, scale_table, write_results
-from tripletlab.errors import InputError, StorageError, check_choice
+from tripletlab.analysis.participant import compute_results, scale_table, write_files
+from tripletlab.errors import InputError, check_choice
 from tripletlab.report.group import write_group_report
 from tripletlab.report.sections import Results
 from tripletlab.storage.importing.coding import Coding, split
+from tripletlab.storage.people import person_key
 from tripletlab.storage.recording import Recording
 from tripletlab.tables import write_table
 
@@ -56,8 +62,23 @@ def analyze(
 ) -> Analysis:
     """Analyse session files, tables, or folders of them, and write the reports into ``out``.
 
-    Each flag of ``tripletlab analyze`` is a keyword here, such as ``task="odd-one-out"``,
-    ``estimator="soe"`` or ``anchors=("plain", "strongest")``.
+    Parameters
+    ----------
+    files
+        One path or several.
+    out
+        The folder for the results. Earlier results in it are removed, and no other file is changed.
+    pool
+        Fit one scale to everyone's trials, whatever their designs.
+    condition
+        Give each participant a scale for each value of this column, each ``"experiment"`` or each
+        ``"folder"``. Sessions that differ in what the observer saw or was asked are conditions
+        too, unless this is ``"none"``.
+    jobs, cluster
+        The number of processes, or a Dask scheduler's address or client.
+    **settings
+        The other flags of ``tripletlab analyze``, such as ``task="odd-one-out"``,
+        ``estimator="soe"`` or ``anchors=("plain", "strongest")``.
     """
     coding, options, wishes = _sort_settings(settings)
     out = Path(out)
@@ -65,42 +86,60 @@ def analyze(
     ignore = {file.resolve() for file in side_tables}
     paths = find_files([Path(file) for file in _each(files)], ignore)
     study = gather(paths, coding, condition, pool)
+    wishes = _with_usual_spellings(wishes, study)
     covariates = _check_wishes(study, wishes)
-    _prepare(out, ignore | {path.resolve() for path in paths})
-
     alone = len(study.recordings) == 1 and wishes == GroupOptions()
     folders = dict.fromkeys(study.recordings, "") if alone else _folders(study.recordings)
+    names = [str(Path(folder, name)) for folder in folders.values() for name in PARTICIPANT_FILES]
+    check_folder(
+        out, names if alone else [*GROUP_FILES, *names], ignore | set(map(Path.resolve, paths))
+    )
+
     work = partial(_compute, options=options)
     computed = spread(
         work, study.recordings.values(), jobs=jobs, cluster=cluster, description="Participants"
     )
-    results: dict[Unit, Results] = {}
+    with replacing_results(out) as draft:
+        results = _write_participants(study, computed, draft, folders, alone)
+        participants = {str(unit): found for unit, found in results.items()}
+        group = None
+        if not alone:
+            average = not study.split_by_design
+            group = compute_group(results, wishes, covariates, options.seed, average)
+            group |= {"files": study.files, "problems": study.problems}
+            for observer, unit in zip(group["observers"], results, strict=True):
+                observer["report"] = f"{folders[unit]}/report.html"
+            group = describe_group(group, list(results.values())) | group
+            group["warnings"] = [*group["warnings"], *study.notes]
+            thumbnails = {k: v for r in study.recordings.values() for k, v in r.thumbnails.items()}
+            _write_group(draft, participants, group, thumbnails)
+    return Analysis(out / "report.html", participants, group, study.problems)
+
+
+def _write_participants(
+    study: Study,
+    computed: Iterable[Results | Exception],
+    draft: Path,
+    folders: dict[Unit, str],
+    alone: bool,
+) -> dict[Unit, Results]:
+    results = {}
     for (unit, recording), found in zip(study.recordings.items(), computed, strict=True):
         try:
             if isinstance(found, Exception):
                 raise found
             if alone:
                 found["warnings"] += [f"Not used: {problem}" for problem in study.problems]
-            write_results(found, out / folders[unit], recording.thumbnails)
+                found["warnings"] += study.notes
+            write_files(found, draft / folders[unit], recording.thumbnails)
             results[unit] = found
         except Exception as error:  # one participant must not cost the others their results
-            if isinstance(error, StorageError) or len(study.recordings) == 1:
+            if isinstance(error, OSError) or len(study.recordings) == 1:
                 raise
             study.problems.append(f"The analysis of {unit} failed: {error}")
     if not results:
         raise InputError(study.problems[-1])
-    participants = {str(unit): found for unit, found in results.items()}
-    if alone:
-        return Analysis(out / "report.html", participants, None, study.problems)
-
-    group = compute_group(results, wishes, covariates, options.seed)
-    group |= {"files": study.files, "problems": study.problems}
-    for observer, unit in zip(group["observers"], results, strict=True):
-        observer["report"] = f"{folders[unit]}/report.html"
-    group = describe_group(group, list(results.values())) | group
-    thumbnails = {k: v for r in study.recordings.values() for k, v in r.thumbnails.items()}
-    report = _write_group(out, participants, group, thumbnails)
-    return Analysis(report, participants, group, study.problems)
+    return results
 
 
 def _each(files: Any) -> list:
@@ -118,6 +157,12 @@ def _sort_settings(settings: Mapping[str, Any]) -> tuple[Coding, Options, GroupO
     return Coding(**coding), Options(**options), GroupOptions(**wishes)
 
 
+def _with_usual_spellings(wishes: GroupOptions, study: Study) -> GroupOptions:
+    people = {person_key(unit.participant): unit.participant for unit in study.recordings}
+    exclude = tuple(people.get(person_key(who), who) for who in split(wishes.exclude))
+    return replace(wishes, exclude=exclude)
+
+
 def _check_wishes(study: Study, wishes: GroupOptions) -> pd.DataFrame:
     """Refuse a misspelt name before the long work begins, and return the covariates."""
     people = list(dict.fromkeys(unit.participant for unit in study.recordings))
@@ -133,19 +178,6 @@ def _check_wishes(study: Study, wishes: GroupOptions) -> pd.DataFrame:
         for name in split(wishes.model):
             covariate(covariates, name)
     return covariates
-
-
-def _prepare(out: Path, inputs: set[Path]) -> None:
-    for name in OUTPUT_TABLES:
-        if (out / name).resolve() in inputs:
-            raise InputError(f"The results would replace {out / name}. Choose another --out.")
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-        TemporaryFile(dir=out).close()
-    except OSError as error:
-        raise StorageError(
-            f"Cannot write into {out}: {error.strerror}. Choose another --out."
-        ) from error
 
 
 def _folders(units: Iterable[Unit]) -> dict[Unit, str]:
@@ -167,7 +199,7 @@ def _compute(recording: Recording, options: Options) -> Results | Exception:
 
 def _write_group(
     out: Path, participants: dict[str, Results], group: Results, thumbnails: dict[str, bytes]
-) -> Path:
+) -> None:
     text = json.dumps({"group": group, "participants": participants}, allow_nan=False, indent=1)
     (out / "results.json").write_text(text, encoding="utf-8")
     scales = [scale_table(found) for found in participants.values()]
@@ -182,7 +214,7 @@ def _write_group(
         aligned = pd.concat(own, names=["participant"]).reset_index(level=0)
     write_table(mean, out / "mean_scale.csv")
     write_table(aligned, out / "aligned_scales.csv")
-    return write_group_report(group, out / "report.html", thumbnails)
+    write_group_report(group, out / "report.html", thumbnails)
 
 
 def _columns(labels: list[str], parts: Mapping[str, list]) -> pd.DataFrame:

@@ -39,7 +39,9 @@ For other tables, say how they spell a trial:
 @option("--no-answer", metavar="VALUES", help="Values that mean no answer was given.")
 @option("--less-similar", is_flag=True, help="The answer names the less similar of two options.")
 @option("--identical", type=float, metavar="NUMBER", help="The rating of two identical stimuli.")
-@option("--participant", metavar="COLUMN", help="Who answered, if not 'participant' or 'subject'.")
+@option(
+    "--participant", metavar="COLUMN", help="Who answered, if that column is not found unasked."
+)
 @option("--rt", metavar="COLUMN", help="Response times, if not 'rt'.")
 @option("--where", multiple=True, metavar="COLUMN=VALUES", help="Use only these rows.")
 @option("--adaptive", multiple=True, metavar="COLUMN=VALUES", help="Actively chosen trials.")
@@ -61,8 +63,12 @@ For other tables, say how they spell a trial:
 # The group
 @option("--anchors", nargs=2, metavar="ZERO ONE", help="The stimuli at 0 and 1 of the mean scale.")
 @option("--exclude", multiple=True, metavar="ID", help="Keep this participant out of the group.")
-@option("--pool", is_flag=True, help="Fit one scale to everyone. This inflates the dimension.")
-@option("--condition", metavar="COLUMN", help="Compare by a column, 'experiment' or 'folder'.")
+@option("--pool", is_flag=True, help="Fit one scale to all trials. This inflates the dimension.")
+@option(
+    "--condition",
+    metavar="COLUMN",
+    help="Compare by a column, 'experiment' or 'folder'. 'none' joins different designs.",
+)
 @option("--covariates", multiple=True, metavar="FILE", help="A table with a row a participant.")
 @option(
     "--groups", metavar="RULE", help="Compare two groups: a covariate, or a rule like 'age>40'."

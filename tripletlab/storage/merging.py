@@ -9,6 +9,7 @@ import pandas as pd
 from tripletlab.errors import InputError
 from tripletlab.storage.contents import unite_recordings
 from tripletlab.storage.cutting import trial_ends
+from tripletlab.storage.people import person_key
 from tripletlab.storage.recording import Recording, numbered
 from tripletlab.storage.settings import differences
 from tripletlab.storage.streams import Stream
@@ -38,7 +39,7 @@ def merge(recordings: Sequence[Recording], pool: bool = False) -> Recording:
     """The sessions in the order they began, on one clock. What copies share counts once."""
     copies: dict[tuple[str, str], list[Recording]] = {}
     for recording in recordings:
-        key = (recording.sessions[0]["started"], recording.participant)
+        key = (recording.sessions[0]["started"], person_key(recording.participant))
         copies.setdefault(key, []).append(recording)
     parts = [unite_recordings(copies[key]) for key in sorted(copies)]
     first, last = parts[0], parts[-1]

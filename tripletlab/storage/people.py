@@ -16,6 +16,7 @@ def person_key(name: str) -> str:
 
 
 def usual_spellings(names: Iterable[str]) -> dict[str, str]:
-    """For each of these ids, the first spelling of its person."""
-    first: dict[str, str] = {}
-    return {name: first.setdefault(person_key(name), name) for name in names}
+    """For each of these ids, the shortest spelling of its person, or the first of those."""
+    usual: dict[str, str] = {}
+    spellings = sorted(dict.fromkeys(names), key=len)
+    return {name: usual.setdefault(person_key(name), name) for name in spellings}

@@ -58,7 +58,8 @@ def gather(folder: Path) -> tuple[Contents | None, bool]:
     spares = [copy for copy in files.values() if copy and copy.info["started"] == started]
     united = unite([*copies.values(), *spares])
     streams = [united.recording.streams, *(found.streams for found in samples.values())]
-    damaged = sum(found.damaged for found in [*journals.values(), *samples.values()])
+    damaged = sum(history.damaged for history in journals.values())
+    damaged += sum(found.damaged for found in samples.values())
     info = united.info | {"damaged_records": max(damaged, united.info["damaged_records"])}
     recording = replace(united.recording, streams=unite_streams(streams), sessions=(info,))
     united = replace(united, recording=recording)

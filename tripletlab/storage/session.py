@@ -14,6 +14,7 @@ from tripletlab.scaling.responses import Responses
 from tripletlab.storage import hdf5, saving
 from tripletlab.storage.contents import Contents, unite
 from tripletlab.storage.journal import read_journal
+from tripletlab.storage.people import person_key
 from tripletlab.storage.recording import Recording
 from tripletlab.storage.saving import JOURNAL_FILE, JOURNALS, SESSION_FILE
 from tripletlab.storage.streams import Stream
@@ -83,7 +84,7 @@ def open_distinct(paths: Iterable[Path], skip_damaged: bool = False) -> list[Ses
             if skip_damaged:
                 continue
             raise
-        key = (contents.info["started"], contents.info["participant"])
+        key = (contents.info["started"], person_key(contents.info["participant"]))
         copies.setdefault(key, {})[file] = contents
     united = {next(iter(each)): unite(list(each.values())) for _, each in sorted(copies.items())}
     return [Session(file, each.recording, each.events) for file, each in united.items()]

@@ -1,5 +1,6 @@
 """Tidy CSV: a table each for trials, stimuli, intervals and events, and one for each stream."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -26,10 +27,13 @@ def write_tidy(sessions: list[Session], out: Path) -> None:
                 write_table(table, out / f"{name}_{len(stimuli) + 1:03}.csv")
             else:
                 tables[name].append(table)
-        stimuli.append(stimulus_table(recording))
+        digest = session.info["settings"]["stimuli"]
+        stimuli.append(stimulus_table(recording).assign(stimulus_set=f"set-{digest}"))
     for name, parts in tables.items():
         write_table(pd.concat(parts), out / f"{name}.csv")
-    write_table(pd.concat(stimuli).drop_duplicates(), out / "stimuli.csv")
+    by_set = pd.concat(stimuli).drop_duplicates(["stimulus_set", "label"], keep="last")
+    by_label = by_set.drop(columns="stimulus_set").drop_duplicates()
+    write_table(by_label if by_label["label"].is_unique else by_set, out / "stimuli.csv")
 
 
 def numbered_sessions(sessions: list[Session]) -> Iterator[tuple[int, Session]]:
@@ -65,7 +69,10 @@ def stimulus_table(recording: Recording) -> pd.DataFrame:
 def _tables(session: Session) -> Iterator[tuple[str, pd.DataFrame]]:
     recording = session.recording
     labels, intervals = np.array(recording.labels + recording.extra_labels), recording.intervals
-    yield "trials", trial_table(recording)
+    places = range(1, recording.question.size + 1)
+    indices = {f"index_{place}": recording.trials[f"stimulus_{place}"] for place in places}
+    settings = json.dumps(session.info["settings"], ensure_ascii=False)
+    yield "trials", trial_table(recording).assign(**indices, settings=settings)
     yield "intervals", intervals.assign(stimulus=labels[intervals["stimulus"]])
     yield "events", session.events
     for name, stream in recording.streams.items():

@@ -82,7 +82,11 @@ def _refuse_slips(table: Table, places: list[list[str]], shown: pd.DataFrame) ->
 
 
 def describe_stimuli(
-    labels: Collection[str], known: pd.DataFrame, file: str | Path | None, labels_are: str | None
+    labels: Collection[str],
+    known: pd.DataFrame,
+    file: str | Path | None,
+    labels_are: str | None,
+    stimulus_set: str | None = None,
 ) -> pd.DataFrame:
     """The parameters of these stimuli, indexed by label, in the order of the scale."""
     numeric = all(map(_NUMBER.fullmatch, labels))
@@ -97,13 +101,21 @@ def describe_stimuli(
         parameters = parameters.sort_values(list(known.select_dtypes("number")), kind="stable")
     if file is None:
         return parameters
-    listed = read_parameters(file, order)
+    listed = read_parameters(file, order, stimulus_set)
     return listed.join(parameters.drop(columns=listed.columns, errors="ignore"))
 
 
-def read_parameters(file: str | Path, labels: Collection[str]) -> pd.DataFrame:
-    """The rows of a table of stimuli that belong to ``labels``, indexed by label."""
+def read_parameters(
+    file: str | Path, labels: Collection[str], stimulus_set: str | None = None
+) -> pd.DataFrame:
+    """The rows of a table of stimuli that belong to ``labels``, indexed by label.
+
+    An export in which one label stands for several stimuli says of which ``stimulus_set`` each is.
+    """
     table, wanted = read_table(file), set(labels)
+    if stimulus_set and "stimulus_set" in table.columns:
+        own = table.cells[table.text("stimulus_set") == f"set-{stimulus_set}"]
+        table = table.with_cells(own.drop(columns="stimulus_set"))
     keys = [found for name in _LABEL_COLUMNS if (found := table.find(name))]
     candidates: list[tuple[str | None, list[str]]] = []
     for key in keys or table.columns[:1]:

@@ -1,5 +1,6 @@
 """Gather each participant's trials, from one file or several, into a `Recording`."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -9,42 +10,75 @@ from typing import Any
 import pandas as pd
 
 from tripletlab.errors import InputError
+from tripletlab.storage.grouping import Part, group_parts
 from tripletlab.storage.importing.coding import Coding
+from tripletlab.storage.importing.copies import without_copies
 from tripletlab.storage.importing.naming import describe_stimuli
 from tripletlab.storage.importing.trials import TrialTable, read_trials
+from tripletlab.storage.people import person_key
 from tripletlab.storage.recording import Recording, numbered
 
 
 def import_tables(files: str | Path | Iterable[str | Path], **flags: Any) -> list[Recording]:
-    """A `Recording` for each participant in these tables. ``flags`` are the fields of `Coding`."""
-    coding = Coding(**flags)
-    paths = [files] if isinstance(files, str | Path) else files
-    parts = by_participant([read_trials(path, coding) for path in paths])
-    return [to_recording(who, tables, coding) for (who, _), tables in parts.items()]
+    """Read tables of responses. Trials that several of the files hold count once.
 
+    Parameters
+    ----------
+    files
+        One table or several.
+    **flags
+        How they spell a trial: the fields of `Coding`, which docs/importing.md explains.
 
-def by_participant(tables: Sequence[TrialTable]) -> dict[tuple[str, str], list[TrialTable]]:
-    """The parts of the tables that belong to each participant and condition.
-
-    A file that names no participant is one participant, called by its stem, or by more of its
-    path where stems repeat.
+    Returns
+    -------
+    list of Recording
+        One for each participant and, where exported sessions differ in design, each design.
     """
-    paths = [table.path.resolve() for table in tables]
-    names = [path.stem for path in paths]
-    for depth in range(1, max((len(path.parts) for path in paths), default=0)):
-        counts = Counter(names)
-        for number, path in enumerate(paths):
-            if counts[names[number]] > 1:
-                names[number] = "/".join((*path.parent.parts[-depth:], path.stem))
-    parts: dict[tuple[str, str], list[TrialTable]] = {}
-    for name, table in zip(names, tables, strict=True):
-        groups = table.trials.groupby(["participant", "condition"], sort=False)
+    coding = Coding(**flags)
+    paths = dict.fromkeys(map(Path, [files] if isinstance(files, str | Path) else files))
+    parts, _ = to_parts([read_trials(path, coding) for path in paths])
+    return [
+        to_recording(str(unit), [part.data for part in own], coding)
+        for unit, own in group_parts(parts).items()
+    ]
+
+
+def to_parts(tables: Sequence[TrialTable]) -> tuple[list[Part], list[str]]:
+    """Each participant's and design's share of each table, and a sentence on each copy left out."""
+    shares = []
+    for table in tables:
+        keys = [name for name in ("participant", "condition", "settings") if name in table.trials]
+        groups = table.trials.groupby(keys, sort=False)
         whole = "in the whole file, " * (groups.ngroups > 1)
         left_out = {whole + reason: count for reason, count in table.left_out.items()}
-        for (who, condition), trials in groups:
-            part = replace(table, trials=trials, left_out=left_out)
-            parts.setdefault((who or name, condition), []).append(part)
-    return parts
+        shares += [replace(table, trials=trials, left_out=left_out) for _, trials in groups]
+    shares, copies = without_copies(shares)
+    firsts = [share.trials.iloc[0] for share in shares]
+    unnamed = [(s.named_after, row["condition"]) for s, row in zip(shares, firsts, strict=True)]
+    names = _file_names(list(dict.fromkeys(unnamed)))
+    parts = [
+        Part(
+            row["participant"] or names[share.named_after, row["condition"]],
+            row["condition"],
+            json.loads(row.get("settings") or "{}"),
+            share,
+        )
+        for share, row in zip(shares, firsts, strict=True)
+    ]
+    return parts, copies
+
+
+def _file_names(files: list[tuple[Path, str]]) -> dict[tuple[Path, str], str]:
+    """Each file's stem or, where stems repeat within a condition, more of its path."""
+    paths = {file: file[0].resolve() for file in files}
+    names = {file: path.stem for file, path in paths.items()}
+    for depth in range(1, max((len(path.parts) for path in paths.values()), default=0)):
+        places = {(person_key(names[file]), file[1], paths[file].parent) for file in files}
+        counts = Counter((key, condition) for key, condition, _ in places)
+        for file, path in paths.items():
+            if counts[person_key(names[file]), file[1]] > 1:
+                names[file] = "/".join((*path.parent.parts[-depth:], path.stem))
+    return names
 
 
 def to_recording(participant: str, tables: Sequence[TrialTable], coding: Coding) -> Recording:
@@ -57,7 +91,8 @@ def to_recording(participant: str, tables: Sequence[TrialTable], coding: Coding)
                 f"{table.path.name} holds {table.question.name} trials. Analyse them separately."
             )
     trials = pd.concat([table.trials for table in tables], ignore_index=True)
-    trials = trials.drop(columns=["participant", "condition"])
+    settings = json.loads(tables[0].trials.iloc[0].get("settings") or "{}")
+    trials = trials.drop(columns=["participant", "condition", "settings", "run"], errors="ignore")
     trials = trials.fillna({"reason": "random", "experiment": "", "simulated": False})
     trials = trials.fillna({"matrix": False, "sorted_by_answer": False})
     places = numbered("stimulus", question.size)
@@ -65,7 +100,14 @@ def to_recording(participant: str, tables: Sequence[TrialTable], coding: Coding)
     extra = sorted(set(trials[places].to_numpy().ravel()) - scaled)
     known = pd.concat([table.parameters for table in tables])
     known = known[~known.index.duplicated()]
-    parameters = describe_stimuli(scaled, known, tables[0].parameter_file, coding.labels_are)
+    parameters = describe_stimuli(
+        scaled, known, tables[0].parameter_file, coding.labels_are, settings.get("stimuli")
+    )
+    indices = numbered("index", question.size)  # an export's, which keep the script's order
+    if coding.parameters is None and set(indices) <= set(trials):
+        order = dict(zip(*(trials[c].to_numpy().ravel() for c in (places, indices)), strict=True))
+        parameters = parameters.sort_index(key=lambda labels: labels.map(order), kind="stable")
+    trials = trials.drop(columns=indices, errors="ignore")
     index = {label: number for number, label in enumerate([*parameters.index, *extra])}
     for place in places:
         trials[place] = trials[place].map(index)

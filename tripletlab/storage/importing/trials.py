@@ -1,7 +1,10 @@
 """One file of responses as a table of trials whose stimuli are still labels."""
 
+import json
+import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +16,6 @@ from tripletlab.errors import InputError
 from tripletlab.scaling.questions import Question
 from tripletlab.storage.importing.answers import is_sorted_by_answer, read_picks, read_ratings
 from tripletlab.storage.importing.coding import (
-    PARTICIPANT_COLUMNS,
     Coding,
     column,
     columns,
@@ -22,8 +24,13 @@ from tripletlab.storage.importing.coding import (
     rules,
     value_key,
 )
-from tripletlab.storage.importing.matrices import read_matrix
+from tripletlab.storage.importing.matrices import mirrored_rows, read_matrix
 from tripletlab.storage.importing.naming import describe_stimuli, name_stimuli
+from tripletlab.storage.importing.unused import (
+    doubt_about_people,
+    participant_column,
+    refuse_rows_of_many_trials,
+)
 from tripletlab.storage.recording import numbered
 from tripletlab.tables import Table, read_table
 
@@ -42,6 +49,10 @@ class TrialTable:
     """By label, where the file names stimuli by their parameters."""
     left_out: dict[str, int]
     parameter_file: str | Path | None
+    named_after: Path
+    """The file whose name stands for a participant who has no id."""
+    notes: Sequence[str] = ()
+    """What the user should check."""
 
 
 def read_trials(path: str | Path, coding: Coding, condition: str | None = None) -> TrialTable:
@@ -51,12 +62,10 @@ def read_trials(path: str | Path, coding: Coding, condition: str | None = None) 
     left_out = Counter(table.skipped)
     if coding.task == "matrix":
         trials = read_matrix(table, coding.identical)
-        trials = trials.assign(
-            kind="main", answered=True, matrix=True, participant="", condition=""
-        )
-        return TrialTable(
-            path, question_of("matrix"), trials, pd.DataFrame(), dict(left_out), coding.parameters
-        )
+        trials = trials.assign(kind="main", answered=True, matrix=True)
+        trials = trials.assign(participant="", condition="")
+        question, known = question_of("matrix"), pd.DataFrame()
+        return TrialTable(path, question, trials, known, dict(left_out), coding.parameters, path)
 
     def keep(table: Table, rows: np.ndarray, reason: str) -> Table:
         left_out[reason] += int(np.sum(~rows))
@@ -79,20 +88,37 @@ def read_trials(path: str | Path, coding: Coding, condition: str | None = None) 
 
     trials = shown.set_axis(numbered("stimulus", question.size), axis=1)
     names = [name for item in columns(table, coding.answer) for name in item]
+    used = {*names, *(name for place in places for name in place)}
+    unused = [name for name in table.columns if name not in used]
+    refuse_rows_of_many_trials(table, unused, shown)
     if question.picks:
         picked = read_picks(table, names, places, shown, question, coding)
         trials[numbered("option", question.picks)] = picked
         trials["answered"] = picked[:, 0] >= 0
         trials["sorted_by_answer"] = is_sorted_by_answer(names, places, question)
+    elif len(names) > 1:
+        raise InputError(
+            f"--answer names {len(names)} columns, but a trial has one rating. Save "
+            f"{table.name} with one rating a row and a column 'participant'."
+        )
     else:
         trials["rating"] = read_ratings(table, names[0], coding)
         trials["answered"] = trials["rating"].notna()
-    trials = trials.assign(**_details(table, coding, condition))
+    who = coding.participant or participant_column(table, unused)
+    trials = trials.assign(**_details(table, coding, who, condition))
     if coding.catch or coding.correct:
         _mark_catch_trials(trials, table, places, shown, known, question, coding)
     rows = ((trials["kind"] != "main") | _distinct(shown.to_numpy(), question)).to_numpy()
     keep(table, rows, "shows a stimulus twice")
-    return TrialTable(path, question, trials[rows], known, dict(+left_out), coding.parameters)
+    trials = trials[rows]
+    if not question.picks and "rt" not in trials:
+        mirrored = mirrored_rows(trials)
+        left_out["mirrors another row"] += int(mirrored.sum())
+        trials = trials[~mirrored]
+    notes = [] if who else doubt_about_people(table, [name for name in unused if name != condition])
+    return TrialTable(
+        path, question, trials, known, dict(+left_out), coding.parameters, path, notes
+    )
 
 
 def _layout(table: Table, coding: Coding) -> tuple[Question, list[list[str]]]:
@@ -119,10 +145,11 @@ def _distinct(shown: np.ndarray, question: Question) -> np.ndarray:
     return np.all(pairs[..., 0] != pairs[..., 1], axis=1) & np.all(np.diff(keys), axis=1)
 
 
-def _details(table: Table, coding: Coding, condition: str | None) -> dict[str, Any]:
+def _details(
+    table: Table, coding: Coding, who: str | None, condition: str | None
+) -> dict[str, Any]:
     """All that the other columns say of each trial."""
     details: dict[str, Any] = {"kind": "main", "participant": "", "condition": ""}
-    who = coding.participant or table.find(*PARTICIPANT_COLUMNS)
     for key, name in {"participant": who, "condition": condition}.items():
         if name:
             details[key] = cells = table.labels(name := column(table, name))
@@ -131,12 +158,15 @@ def _details(table: Table, coding: Coding, condition: str | None) -> dict[str, A
                 raise table.error(row, name, "is empty", f"Fill in the {key} of every trial.")
     if table.find("kind") and set(kinds := table.text("kind").str.lower()) <= _KINDS:
         details["kind"] = kinds
-    for name in ("experiment", "reason", "session"):
+    for name in ("experiment", "reason", "session", "run"):
         if table.find(name):
             details[name] = table.text(name)
     if table.find("simulated"):
         details["simulated"] = _among(table.text("simulated"), ["1", "true"])
-    exported = ("correct", "replays", "block") if table.find("stimulus_1") else ()
+    exported = ["correct", "replays", "block"] if table.find("stimulus_1") else []
+    if all(map(table.find, ("task", "stimulus_1", "settings"))):
+        details["settings"] = _settings(table)
+        exported += [name for name in table.columns if re.fullmatch(r"index_\d+", name)]
     for name in ("rt", *exported):
         if table.find(name) and table.is_mostly_numeric(name):
             details[name] = table.numbers(name)
@@ -149,6 +179,17 @@ def _details(table: Table, coding: Coding, condition: str | None) -> dict[str, A
         chosen = [_among(table.text(column(table, n)), v) for n, v in rules("", coding.adaptive)]
         details["reason"] = np.where(np.any(chosen, axis=0), "active", "random")
     return details
+
+
+def _settings(table: Table) -> pd.Series:
+    """The column in which an export says, as JSON, what the observer saw and was asked."""
+    cells = table.text("settings")
+    for row, cell in cells[cells != ""].drop_duplicates().items():
+        with suppress(ValueError):
+            if isinstance(json.loads(cell), dict):
+                continue
+        raise table.error(row, "settings", "is not as exported", "Export the sessions again.")
+    return cells
 
 
 def _mark_catch_trials(
