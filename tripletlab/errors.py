@@ -4,14 +4,17 @@ Each message names the cause and the remedy. The command line prints them withou
 """
 
 import importlib
+import io
 import math
 import numbers
 import re
+import sys
+import unicodedata
 from collections.abc import Collection
 from types import ModuleType
 
 _NAME = re.compile(r"\w([\w .+-]{0,62}[\w+-])?")
-_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\..*)?", re.IGNORECASE)
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³]) *(\..*)?", re.IGNORECASE)
 
 
 class TripletlabError(Exception):
@@ -67,14 +70,30 @@ def check_type(name: str, value: object, kind: type, example: str) -> None:
 
 
 def check_name(what: str, name: object) -> str:
-    """A name that is one plain file name on every system."""
-    text = str(name) if isinstance(name, str | int) else ""
-    if not _NAME.fullmatch(text) or _WINDOWS_DEVICE.fullmatch(text):
+    """A name that is one plain file name on every system, with its accents stored in one way."""
+    text = unicodedata.normalize("NFC", str(name)) if isinstance(name, str | int) else ""
+    shape = text[:1] + "".join("a" if _is_part_of_a_letter(c) else c for c in text[1:])
+    if not _NAME.fullmatch(shape) or _WINDOWS_DEVICE.fullmatch(text) or len(text.encode()) > 255:
         raise InputError(
             f"The {what} names a file or folder, and {name!r} cannot. Use up to 64 letters, "
-            "digits, spaces, dashes and dots, beginning with a letter or digit, such as 'p01'."
+            "digits, spaces, dashes and dots, beginning with a letter or digit, such as 'p01'. "
+            "It may not end in a dot, or be a name that Windows reserves, such as 'aux' or 'con'."
         )
     return text
+
+
+def _is_part_of_a_letter(character: str) -> bool:
+    """Vowel signs, accents and joiners, without which many scripts cannot be written."""
+    return unicodedata.category(character).startswith("M") or character in "\u200c\u200d"
+
+
+def print_any_name() -> None:
+    """Make printing escape a letter that the output cannot hold, rather than fail.
+
+    On Windows, output to a file or another program has an encoding with few letters.
+    """
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

@@ -17,7 +17,14 @@ from tripletlab.design.tasks import Task
 from tripletlab.devices.display import Display, Setup, Stage
 from tripletlab.devices.monitor import Monitor
 from tripletlab.devices.simulated import SimulatedStage
-from tripletlab.errors import InputError, TakenError, check_count, check_name, check_type
+from tripletlab.errors import (
+    InputError,
+    TakenError,
+    check_count,
+    check_name,
+    check_type,
+    print_any_name,
+)
 from tripletlab.runner.sitting import Opener, record_session
 from tripletlab.stimuli.collection import Stimuli
 from tripletlab.storage.folders import participant_folder
@@ -144,6 +151,7 @@ class Experiment:
         new_session: bool,
     ) -> Session:
         _check_seed(seed)
+        print_any_name()
         plan, participant = self.plan, check_name("participant's id", participant)
         parent = participant_folder(Path(out).expanduser() / self.name, participant)
         if plain_text(parent.name) != participant:

@@ -10,6 +10,7 @@ import pytest
 import tripletlab as tl
 from tests.sessions import Scripted, answering, experiment, nearest
 from tripletlab.storage import streams
+from tripletlab.storage.export.bids_streams import eye
 
 AWKWARD = tl.Stimuli.from_words(["=1+1", "007", "NA", "a\tb", "naïve"], {"cd/m2": range(5)})
 PROFILE = {"resolution": [1920, 1080], "width_cm": 52, "distance_cm": 60}
@@ -45,6 +46,9 @@ def test_bids_passes_the_validator(tmp_path):
     issues = json.loads(checked.stdout)["issues"]["issues"]
     assert [issue for issue in issues if issue["severity"] == "error"] == []
 
+    scans = pd.read_csv(next(out.glob("sub-p1/*/*_scans.tsv")), sep="\t", parse_dates=["acq_time"])
+    apart = scans.acq_time.diff().dt.total_seconds()[1]
+    assert apart == pytest.approx(np.diff([o["time"] for o in session.info["openings"]]), abs=0.02)
     runs = sorted(out.glob("sub-p1/*/beh/*_events.tsv"))
     assert [len(pd.read_csv(run, sep="\t")) for run in runs] == [1, 11]
     gaze = pd.concat(
@@ -53,6 +57,15 @@ def test_bids_passes_the_validator(tmp_path):
     assert gaze[1].dropna().tolist() == [45] * session.streams["gaze_combined"].valid.sum()
     gaze = pd.read_csv(next(out.glob("sub-p2/*/beh/*.gz")), sep="\t", header=None)
     assert np.diff(gaze[0]) == pytest.approx(0.01)
+
+
+def test_bids_rows_keep_time_when_single_samples_are_missing():
+    frames = np.r_[0:200:2, 200:400]  # every second sample is missing at first
+    time = frames / 100 + 0.007 * (frames == 300)  # and one is stamped late
+    info = streams.screen_gaze_stream("left", 100)
+    files = eye(streams.Stream(info, time, time >= 0, np.tile(frames, (3, 1)).T), 0, True)
+    assert list(files["physio.tsv.gz"].x_coordinate.dropna().index) == list(frames)
+    assert files["physio.json"]["SamplingFrequency"] == pytest.approx(100)
 
 
 def test_tidy_csv_holds_every_trial_and_sample_and_no_formula(tmp_path):

@@ -94,7 +94,23 @@ def test_a_display_that_does_not_open_leaves_no_session(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["../p", "a/b", "a\\b", "..", "", "C:", "nul", "p.", "x" * 65, None]
+    "name",
+    [
+        "../p",
+        "a/b",
+        "a\\b",
+        "..",
+        "",
+        "C:",
+        "nul",
+        "Aux.1",
+        "com¹",
+        "p.",
+        "\u0308p",
+        "\U00020000" * 64,
+        "x" * 65,
+        None,
+    ],
 )
 def test_a_participant_id_stays_inside_the_folder(tmp_path, name):
     with pytest.raises(tl.InputError, match="names a file or folder"):

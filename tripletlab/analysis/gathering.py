@@ -17,6 +17,7 @@ from tripletlab.storage.importing import Coding, TrialTable, read_trials, to_rec
 from tripletlab.storage.importing.naming import read_parameters
 from tripletlab.storage.importing.recordings import to_parts
 from tripletlab.storage.merging import merge
+from tripletlab.storage.paths import long_path
 from tripletlab.storage.people import person_key
 from tripletlab.storage.recording import Recording
 from tripletlab.storage.saving import JOURNALS
@@ -45,7 +46,7 @@ def find_files(inputs: Sequence[Path], ignore: Collection[Path]) -> list[Path]:
     """The files named, and under each folder its sessions or, without any, its tables."""
     found: list[Path] = []
     for path in inputs:
-        if not path.is_dir():
+        if not long_path(path).is_dir():
             # A Windows shell leaves wildcards to the program.
             matches = [] if path.exists() or not path.name else list(path.parent.glob(path.name))
             found += natsorted(matches) or [path]

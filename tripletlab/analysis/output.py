@@ -15,11 +15,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 
 from tripletlab.errors import StorageError, TakenError
+from tripletlab.storage.paths import long_path
 
 MANIFEST = ".tripletlab-results.json"
 PARTICIPANT_FILES = ("report.html", "results.json", "scale.csv")
 GROUP_FILES = (*PARTICIPANT_FILES, "mean_scale.csv", "aligned_scales.csv", "quality.csv")
 
+_ROOM = 150  # characters, for a participant's folder and a figure in it
 _EDITED_AFTER = 60  # seconds after its results.json, from which an unlisted file counts as edited
 _AXES = r"(,(dim|error|low|high)_\d+)"
 _SIGNS = {  # how each file begins, for folders without a manifest
@@ -36,10 +38,11 @@ def check_folder(out: Path, names: Iterable[str], inputs: Collection[Path] = ())
 
     ``inputs`` are the resolved paths of files that the analysis reads.
     """
+    out, inputs = long_path(out, _ROOM), set(map(long_path, inputs))
     with _explained(out):
         earlier = _written_earlier(out)
         for path in earlier:
-            if path.resolve() in inputs:
+            if long_path(path.resolve()) in inputs:
                 raise TakenError(f"The results would replace {path}. Choose another --out.")
         for path in (out / name for name in names):
             if path not in earlier and (path.exists() or path.is_symlink()):
@@ -59,8 +62,9 @@ def replacing_results(out: Path) -> Iterator[Path]:
 
     After an error in between, ``out`` is as it was.
     """
+    out = long_path(out, _ROOM)
     with _explained(out), TemporaryDirectory() as temporary:
-        draft = Path(temporary)
+        draft = long_path(Path(temporary), _ROOM)
         yield draft
         earlier = _written_earlier(out)
         for figure in list(draft.glob("**/figures/*")):

@@ -1,13 +1,13 @@
 """`analyze`: from session files or tables to each participant's report and the group's."""
 
 import json
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
+from unicodedata import category
 
 import numpy as np
 import pandas as pd
@@ -184,7 +184,9 @@ def _folders(units: Iterable[Unit]) -> dict[Unit, str]:
     """A folder for each, safe on any file system whatever the ids are."""
     names: dict[str, Unit] = {}
     for unit in units:
-        name = "participants/id-" + re.sub(r"[^a-z0-9_]+", "-", str(unit).lower())[:60].strip("-")
+        # Letters of any script stay. Windows reserves no name that begins with "id-".
+        kept = (c if c == "_" or category(c)[0] in "LMN" else " " for c in person_key(str(unit)))
+        name = "participants/id-" + "-".join("".join(kept).split())[:60].strip("-")
         names[f"{name}--{len(names) + 1}" if name in names else name] = unit
     return {unit: name for name, unit in names.items()}
 

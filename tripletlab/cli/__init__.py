@@ -10,11 +10,12 @@ from tripletlab.cli.check import check
 from tripletlab.cli.export import export
 from tripletlab.cli.plan import plan
 from tripletlab.cli.run import demo, run
-from tripletlab.errors import TripletlabError
+from tripletlab.errors import TripletlabError, print_any_name
 
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        print_any_name()
         try:
             return super().invoke(ctx)
         except TripletlabError as error:

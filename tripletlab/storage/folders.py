@@ -15,12 +15,14 @@ from tripletlab.errors import InputError, StorageError
 from tripletlab.storage.contents import JSON_ATTRIBUTES, PLAIN_ATTRIBUTES
 from tripletlab.storage.history import History
 from tripletlab.storage.journal import Record, to_json
+from tripletlab.storage.paths import long_path
 from tripletlab.storage.people import person_key
 from tripletlab.storage.saving import JOURNAL_FILE, SESSION_FILE, gather
 from tripletlab.storage.session import find_sessions
 from tripletlab.tables.table import plain_text
 
 _LEAST_FREE_BYTES = 20_000_000
+_ROOM = 50  # characters, for a session's folder and the files in it
 
 
 @dataclass(frozen=True)
@@ -107,6 +109,7 @@ def choose_session(parent: Path, header: Record, resume: bool) -> tuple[Path, Pa
 
 def participant_folder(experiment: Path, participant: str) -> Path:
     """The folder that this person has already, in any spelling, or else a new one."""
+    experiment = long_path(experiment, len(participant) + _ROOM)
     folders = _folders_of(experiment, participant)
     exact = [folder for folder in folders if plain_text(folder.name) == participant]
     return [*exact, *folders, experiment / participant][0]

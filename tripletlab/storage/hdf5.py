@@ -1,6 +1,8 @@
 """Writes and reads a session's HDF5 file. docs/files.md describes the layout."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import BinaryIO
@@ -21,7 +23,14 @@ from tripletlab.storage.history import FORMAT_VERSION, check_version
 from tripletlab.storage.journal import to_json
 from tripletlab.storage.streams import Stream, StreamInfo
 
-UNREADABLE = (OSError, KeyError, RuntimeError, UnicodeDecodeError, json.JSONDecodeError)
+UNREADABLE = (
+    OSError,
+    KeyError,
+    RuntimeError,
+    OverflowError,
+    UnicodeDecodeError,
+    json.JSONDecodeError,
+)
 """What `read` raises for a file that is damaged or is no session."""
 
 _PLAIN = (*PLAIN_ATTRIBUTES, "finished", "damaged_records")
@@ -59,9 +68,16 @@ def write(contents: Contents, target: BinaryIO, built_from: str = "") -> None:
             )
 
 
+@contextmanager
+def opened(path: Path) -> Iterator[h5py.File]:
+    """Read through Python, because HDF5 itself wants locks that some network drives lack."""
+    with path.open("rb") as raw, h5py.File(raw, "r") as file:
+        yield file
+
+
 def read(path: Path, image: BinaryIO | None = None) -> Contents:
     """The contents of the file at ``path``, or of an ``image`` in memory that stands for it."""
-    with h5py.File(image or path, "r") as file:
+    with h5py.File(image) if image else opened(path) as file:
         check_version(file.attrs["format_version"], path)
         info = {name: np.asarray(file.attrs[name]).item() for name in _PLAIN}
         info |= {name: json.loads(file.attrs[name]) for name in JSON_ATTRIBUTES}
@@ -84,7 +100,7 @@ def read(path: Path, image: BinaryIO | None = None) -> Contents:
 def built_from(path: Path) -> str | None:
     """The digest that `write` was given, if the file can be read and has one."""
     try:
-        with h5py.File(path, "r") as file:
+        with opened(path) as file:
             return file.attrs.get("built_from")
     except UNREADABLE:
         return None

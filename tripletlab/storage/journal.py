@@ -3,17 +3,28 @@
 A crash can cut off only the last line, and a flipped bit costs one record.
 """
 
+import errno
 import json
 import os
 import sys
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from tripletlab.errors import StorageError
 
 Record = dict[str, Any]
+
+_NOT_OFFERED = {
+    errno.ENOTSUP,
+    errno.EOPNOTSUPP,
+    errno.EINVAL,
+    errno.ENOTTY,
+    errno.ENODEV,
+    errno.EBADF,
+}
 
 
 class Journal:
@@ -75,21 +86,32 @@ def _checksum(body: bytes) -> bytes:
 
 
 def sync(descriptor: int) -> None:
+    """Return when what was written is on the disk itself."""
     if sys.platform == "darwin":  # its fsync stops at the drive's cache
-        import contextlib
         import fcntl
 
-        with contextlib.suppress(OSError):  # network drives offer only fsync
+        with _unless_not_offered():  # network drives offer only fsync
             fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
             return
     os.fsync(descriptor)
 
 
 def sync_folder(folder: Path) -> None:
-    """Make a new or renamed file's name durable. Windows neither needs nor allows this."""
+    """Make a new or renamed file's name durable. Windows and some drives do not offer this."""
     if sys.platform != "win32":
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            with _unless_not_offered():
+                sync(descriptor)
         finally:
             os.close(descriptor)
+
+
+@contextmanager
+def _unless_not_offered() -> Iterator[None]:
+    """Pass over a call that the file system lacks, but not over one that failed."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in _NOT_OFFERED:
+            raise

@@ -113,7 +113,7 @@ def _put_in_place(new: Path, path: Path) -> None:
 def _holds_all_of(new: Path, old: Path) -> bool:
     """Compares the files themselves, so that it does not rest on `gather` being right."""
     try:
-        with h5py.File(new, "r") as after, h5py.File(old, "r") as before:
+        with hdf5.opened(new) as after, hdf5.opened(old) as before:
             names = ["/"]
             before.visit(names.append)
             return after.attrs["started"] == before.attrs["started"] and all(

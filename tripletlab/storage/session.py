@@ -14,6 +14,7 @@ from tripletlab.scaling.responses import Responses
 from tripletlab.storage import hdf5, saving
 from tripletlab.storage.contents import Contents, unite
 from tripletlab.storage.journal import read_journal
+from tripletlab.storage.paths import long_path
 from tripletlab.storage.people import person_key
 from tripletlab.storage.recording import Recording
 from tripletlab.storage.saving import JOURNAL_FILE, JOURNALS, SESSION_FILE
@@ -92,15 +93,17 @@ def open_distinct(paths: Iterable[Path], skip_damaged: bool = False) -> list[Ses
 
 def find_sessions(folder: Path) -> list[Path]:
     """The session files under a folder, those that a crash left unbuilt included."""
+    root = long_path(folder)
     unbuilt = (
         journal.with_name(SESSION_FILE)
-        for journal in folder.rglob(JOURNALS)
+        for journal in root.rglob(JOURNALS)
         if any(record and record.get("type") == "trial" for record in read_journal(journal))
     )
-    return sorted({*folder.rglob("[!.]*.h5"), *unbuilt})
+    return sorted({folder / path.relative_to(root) for path in (*root.rglob("[!.]*.h5"), *unbuilt)})
 
 
 def _session_file(path: Path) -> Path:
+    path = long_path(path, room=40)  # for the files in or beside it
     if path.is_dir():
         return path / SESSION_FILE
     return path.with_name(SESSION_FILE) if path.match(JOURNALS) else path

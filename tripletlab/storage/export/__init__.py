@@ -8,6 +8,7 @@ from pathlib import Path
 from tripletlab.errors import InputError, StorageError, check_choice
 from tripletlab.storage.export.bids import write_bids
 from tripletlab.storage.export.tidy import write_tidy
+from tripletlab.storage.paths import long_path
 from tripletlab.storage.people import usual_spellings
 from tripletlab.storage.session import Session, find_sessions, open_distinct
 
@@ -28,9 +29,10 @@ def export(sessions: Place | Iterable[Place], out: Place, format: str = "csv") -
     """
     check_choice("format", format, ("csv", "bids"))
     places = [Path(p) for p in ([sessions] if isinstance(sessions, str | PathLike) else sessions)]
-    paths = [path for p in places for path in (find_sessions(p) if p.is_dir() else [p])]
+    paths = [path for p in places for path in (find_sessions(p) if long_path(p).is_dir() else [p])]
     out = Path(out)
-    if out.is_file() or (out.exists() and any(out.iterdir())):
+    folder = long_path(out)
+    if folder.is_file() or (folder.exists() and any(folder.iterdir())):
         raise InputError(f"{out} is not empty, and nothing is overwritten. Choose a new folder.")
     distinct = [session for session in open_distinct(paths) if len(session.trials)]
     usual = usual_spellings(session.info["participant"] for session in distinct)
@@ -43,8 +45,8 @@ def export(sessions: Place | Iterable[Place], out: Place, format: str = "csv") -
             "the folders data/NAME/*/session-*."
         )
     try:
-        out.mkdir(parents=True, exist_ok=True)
-        (write_bids if format == "bids" else write_tidy)(distinct, out)
+        folder.mkdir(parents=True, exist_ok=True)
+        (write_bids if format == "bids" else write_tidy)(distinct, folder)
     except StorageError:
         raise
     except OSError as error:

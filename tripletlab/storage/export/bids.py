@@ -7,6 +7,7 @@ import gzip
 import json
 import re
 import unicodedata
+from datetime import datetime, timedelta
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -22,7 +23,7 @@ from tripletlab.tables.writing import guard
 
 _EVENT_COLUMNS = {
     "trial": "The trial's number in the session, from 0",
-    "trial_type": "main, catch or practice",
+    "trial_type": "What the trial is for",
     "block": "The block, from 1; 0 for practice",
     "stimulus": "The label of a stimulus shown; the first is the reference, if the task has one",
     "choice": "An option picked, counted from 1, in rank order",
@@ -33,6 +34,11 @@ _EVENT_COLUMNS = {
     "replays": "How often the trial was shown again on request",
     "dropped_frames": "Frames missed during the trial",
     "reason": "Why the trial was chosen",
+}
+_TRIAL_TYPES = {
+    "main": "A trial that the scale is fitted to",
+    "catch": "A trial with a known answer, which checks attention",
+    "practice": "A trial before the main ones",
 }
 
 
@@ -57,8 +63,12 @@ def write_bids(sessions: list[Session], out: Path) -> None:
         openings = session.events["time"][session.events["name"] == "opened"].to_numpy()
         bounds = [-np.inf, *openings[1:], np.inf]
         spans = [s for s in pairwise(bounds) if _within(session, s).any()]
+        stem, scans = f"sub-{subject}_ses-{number:02}", {}
         for run, span in enumerate(spans, 1):
-            _write_run(session, span, folder, f"sub-{subject}_ses-{number:02}_task-{task}", run)
+            scans |= _write_run(session, span, folder, f"{stem}_task-{task}", run)
+        if scans:
+            listed = pd.DataFrame({"filename": list(scans), "acq_time": list(scans.values())})
+            _write(folder / f"{stem}_scans.tsv", listed)
 
 
 def _within(session: Session, span: tuple[float, float]) -> pd.Series:
@@ -67,17 +77,21 @@ def _within(session: Session, span: tuple[float, float]) -> pd.Series:
 
 def _write_run(
     session: Session, span: tuple[float, float], folder: Path, stem: str, run: int
-) -> None:
+) -> dict[str, str]:
+    """Returns the name of the motion file, if there is one, and when its first sample was taken."""
     info, within = session.info, _within(session, span)
     streams = {name: stream.between(*span) for name, stream in session.streams.items()}
     streams = {name: stream for name, stream in streams.items() if len(stream.time) > 1}
     head = streams.get("head")
     zero = head.time[0] if head else session.trials["onset"][within].min()
-    task = {"TaskName": info["experiment"], "Instructions": info["design"]["task"]["prompt"]}
+    task = _task(info)
     events = _events(session)[within].assign(onset=lambda table: table["onset"] - zero)
     columns = {name: _EVENT_COLUMNS.get(re.sub(r"_\d+$", "", name)) for name in events}
-    sidecar = {name: {"Description": text} for name, text in columns.items() if text}
-    presentation = _presentation(info)
+    sidecar: dict[str, Any] = {
+        name: {"Description": text} for name, text in columns.items() if text
+    }
+    sidecar["trial_type"]["Levels"] = _TRIAL_TYPES
+    presentation = _presentation(info, span)
     sidecar |= task | {"StimulusPresentation": presentation}
     stems = [f"beh/{stem}_run-{run}"]
     if head:
@@ -92,6 +106,20 @@ def _write_run(
         files = bids_streams.eye(streams[name], zero, "ScreenSize" in presentation)
         for suffix, content in files.items():
             _write(folder / f"{stems[0]}_recording-eye{number}_{suffix}", content)
+    began = datetime.fromisoformat(info["started"]) + timedelta(seconds=float(zero))
+    return {f"{stems[1]}_motion.tsv": f"{began:%Y-%m-%dT%H:%M:%S.%f}Z"} if head else {}
+
+
+def _task(info: dict[str, Any]) -> dict[str, str]:
+    design = info["design"]
+    settings = "; ".join(f"{name}: {value}" for name, value in info["settings"].items())
+    return {
+        "TaskName": info["experiment"],
+        "TaskDescription": f"Similarity judgements for psychophysical scaling ({settings}).",
+        "Instructions": "\n\n".join(
+            [*design["protocol"]["instructions"], design["task"]["prompt"]]
+        ),
+    }
 
 
 def _events(session: Session) -> pd.DataFrame:
@@ -101,13 +129,15 @@ def _events(session: Session) -> pd.DataFrame:
     return table[["onset"]].assign(duration=duration, response_time=table["rt"]).join(table[rest])
 
 
-def _presentation(info: dict[str, Any]) -> dict[str, Any]:
-    display, software = info["display"], info["software"]
+def _presentation(info: dict[str, Any], span: tuple[float, float]) -> dict[str, Any]:
+    """The display as it was found for this run, which need not be as for the last."""
+    display = next(each["display"] for each in info["openings"] if each["time"] >= span[0])
+    software = info["software"]
     described = {
         "OperatingSystem": software["system"],
         "SoftwareName": "tripletlab",
         "SoftwareVersion": software["tripletlab"],
-        "ScreenRefreshRate": display["frame_rate"],
+        "ScreenRefreshRate": display.get("refresh_rate") or display["frame_rate"],
     }
     if profile := display.get("profile"):
         (columns, rows), width = profile["resolution"], profile["width_cm"] / 100

@@ -8,6 +8,18 @@ import pandas as pd
 from tripletlab.storage.streams import Stream
 
 EYES = {"gaze_left": "left", "gaze_right": "right", "gaze_combined": "cyclopean"}
+_CHANNEL_TYPES = (
+    "ACCEL",
+    "ANGACCEL",
+    "GYRO",
+    "JNTANG",
+    "LATENCY",
+    "MAGN",
+    "Misc",
+    "ORNT",
+    "POS",
+    "VEL",
+)
 Files = dict[str, pd.DataFrame | dict[str, Any]]
 
 
@@ -46,6 +58,7 @@ def motion(head: Stream, task: dict[str, str]) -> Files:
     channels = [("latency", "n/a", "LATENCY", "n/a", "s", "n/a")]
     channels += [(axis, axis, "POS", "head", "m", "room") for axis in "xyz"]
     channels += [(f"q{axis}", f"quat_{axis}", "ORNT", "head", "n/a", "room") for axis in "xyzw"]
+    kinds = [kind for _, _, kind, *_ in channels]
     headings = ["name", "component", "type", "tracked_point", "units", "reference_frame"]
     room = {"Description": head.info.frame, "SpatialAxes": "RSP", "RotationRule": "right-hand"}
     return {
@@ -57,6 +70,8 @@ def motion(head: Stream, task: dict[str, str]) -> Files:
             "MissingValues": "n/a",
             "TrackedPointsCount": 1,
             "MotionChannelCount": len(channels),
+            **{f"{kind}ChannelCount": kinds.count(kind) for kind in _CHANNEL_TYPES},
+            "RecordingDuration": head.time[-1] - head.time[0],
         },
         "channels.tsv": pd.DataFrame(channels, columns=headings),
         "channels.json": {"reference_frame": {"Levels": {"room": room}}},
@@ -65,8 +80,10 @@ def motion(head: Stream, task: dict[str, str]) -> Files:
 
 def _regular(stream: Stream, zero: float) -> tuple[pd.DataFrame, float]:
     """Every sample, with empty rows where some are missing, and the rows per second."""
-    periods = np.diff(stream.time) * stream.info.rate
-    rows = np.append(0, np.where(periods > 2.5, np.rint(periods), 1).cumsum()).astype(int)
+    late = np.diff(stream.time) * stream.info.rate - 1  # in periods
+    early = np.pad(np.minimum(late, 0), 1)  # a sample that was only stamped late leaves no gap
+    missing = np.rint(late + early[:-2] + early[2:]).clip(0)
+    rows = np.append(0, (1 + missing).cumsum()).astype(int)
     values = np.full((rows[-1] + 1, len(stream.info.columns)), np.nan)
     values[rows[stream.valid]] = stream.values[stream.valid]
     table = pd.DataFrame(values, columns=stream.info.columns)
