@@ -4,6 +4,7 @@ import json
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import tripletlab as tl
@@ -40,6 +41,14 @@ def test_designs_are_kept_apart_in_sessions_and_exports(tmp_path, change, name):
     tables = tl.export(tmp_path / "data", tmp_path / "tables")
     assert gathered(tables) == found
     assert {r.participant: len(r.trials) for r in tl.import_tables(tables / "trials.csv")} == found
+
+
+def test_an_export_that_says_its_designs_outranks_a_copy_that_does_not(tmp_path):
+    simulate(tmp_path / "data")
+    simulate(tmp_path / "data", task=tl.Triplet("Which is as glossy?"))
+    new = tl.export(tmp_path / "data", tmp_path / "tables") / "trials.csv"
+    pd.read_csv(new).drop(columns="settings").to_csv(tmp_path / "old.csv", index=False)
+    assert [len(r.trials) for r in tl.import_tables([tmp_path / "old.csv", new])] == [12, 12]
 
 
 def test_designs_are_joined_on_request(tmp_path):

@@ -139,6 +139,8 @@ def _changes(stored: Record, header: Record) -> list[str]:
     seed = stored["seed"] if header["seed"] is None else header["seed"]
     was = dict(_flatten(stored["design"] | {"seed": stored["seed"]}))
     now = dict(_flatten(json.loads(to_json(header["design"] | {"seed": seed}))))
+    if "scene files digest" not in was:  # not every session has recorded it
+        now.pop("scene files digest", None)
     return [
         f"the {name.removesuffix(' digest')} differ in content or order"
         if name.endswith(" digest")

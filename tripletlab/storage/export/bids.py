@@ -131,7 +131,8 @@ def _events(session: Session) -> pd.DataFrame:
 
 def _presentation(info: dict[str, Any], span: tuple[float, float]) -> dict[str, Any]:
     """The display as it was found for this run, which need not be as for the last."""
-    display = next(each["display"] for each in info["openings"] if each["time"] >= span[0])
+    later = (each["display"] for each in info["openings"] if each["time"] >= span[0])
+    display = next(later, info["display"])
     software = info["software"]
     described = {
         "OperatingSystem": software["system"],

@@ -103,8 +103,8 @@ def without_copies(parts: Sequence[TrialTable]) -> tuple[list[TrialTable], list[
 
 def _originals_first(rows: _Rows) -> tuple:
     path = str(rows.table.path)
-    unnamed = not rows.first["participant"]
-    return unnamed, rows.joins_others, len(_COPY_WORD.findall(path)), -len(rows), len(path)
+    unsaid = [not rows.first.get(name) for name in ("participant", "settings")]
+    return *unsaid, rows.joins_others, len(_COPY_WORD.findall(path)), -len(rows), len(path)
 
 
 def _find_overlaps(files: list[_Rows]) -> None:

@@ -105,7 +105,8 @@ def to_recording(participant: str, tables: Sequence[TrialTable], coding: Coding)
     )
     indices = numbered("index", question.size)  # an export's, which keep the script's order
     if coding.parameters is None and set(indices) <= set(trials):
-        order = dict(zip(*(trials[c].to_numpy().ravel() for c in (places, indices)), strict=True))
+        indexed = trials.dropna(subset=indices)
+        order = dict(zip(*(indexed[c].to_numpy().ravel() for c in (places, indices)), strict=True))
         parameters = parameters.sort_index(key=lambda labels: labels.map(order), kind="stable")
     trials = trials.drop(columns=indices, errors="ignore")
     index = {label: number for number, label in enumerate([*parameters.index, *extra])}
