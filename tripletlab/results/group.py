@@ -1,0 +1,209 @@
+"""The group's entry in ``results.json``.
+
+`GroupResults` may lack a mean scale. After ``if group["scale"]:``, mypy knows that it has one.
+"""
+
+from typing import NotRequired, TypedDict
+
+from tripletlab.results.participant import Parameters
+from tripletlab.results.scale import Matrix, Neighbourhood
+
+
+class Measures(TypedDict):
+    """What observers are compared by."""
+
+    train_accuracy: float | None  # on the trials fitted
+    test_accuracy: float | None  # on held-out trials
+    train_test_gap: float | None  # their difference
+    catch_accuracy: float | None  # the share of catch trials answered correctly
+    consistency: float | None  # the share of repeats answered alike
+    response_time: float | None  # the median, in seconds
+    agreement: float | None  # the Procrustes correlation with the mean of the other observers
+
+
+class Observer(Measures):
+    """One participant in one condition."""
+
+    id: str  # the key under ``participants``
+    participant: str  # the person
+    condition: str  # empty if there is only one
+    n_trials: int  # answered main trials
+    dimension: int | None  # None without a scale
+    dimension_at_least: bool | None  # whether there may be more
+    flags: list[str]  # doubts, and ways in which the observer stands out
+    not_in_mean: str | None  # why the observer is left out of the mean scale
+    report: str  # the observer's page, relative to the group's
+
+
+class MeanScale(Neighbourhood):
+    """Each matrix has a row a stimulus and a column a dimension."""
+
+    labels: list[str]  # the stimuli that every observer saw
+    values: Matrix  # their mean positions
+    error: list[list[float | None]]  # the jackknife's standard error; None for a single observer
+    low: list[list[float | None]]  # the lower end of the 90% interval
+    high: list[list[float | None]]  # its upper end
+
+
+class Difference(TypedDict):
+    """The second scale less the first, in shape."""
+
+    method: str  # paired, unpaired, or single for one scale against another
+    first: Matrix  # the first mean scale
+    second: Matrix  # the second
+    difference: Matrix  # second less first
+    low: Matrix  # the lower end of its 90% interval
+    high: Matrix  # the upper end
+    p_value: float | None  # of any difference; None if the observers are too few
+
+
+class Comparison(TypedDict):
+    """Two groups or two conditions."""
+
+    names: list[str]  # the first and the second
+    difference: Difference | None  # None if one side has a single observer and the other more
+
+
+class Conditions(Comparison):
+    """A further condition against the first."""
+
+    counts: list[int]  # the observers on each side
+
+
+class MeasureTest(TypedDict):
+    """A two-sided Mann-Whitney test between the groups."""
+
+    measure: str  # a key of `Measures`
+    medians: list[float]  # by group
+    higher: int  # the group, 0 or 1, that tends to be higher
+    u: float  # the statistic
+    p_value: float  # before correction
+    p_holm: float  # after Holm's correction
+
+
+class Groups(Comparison):
+    """Two groups of observers."""
+
+    rule: str  # as given to --groups
+    variable: str  # what the names are values of, such as "age" or "the larger of yaw and pitch"
+    unit: str | None  # known for tracked variables; a table's column has only its name
+    titles: list[str]  # the names with their variable and unit, such as "age above 40"
+    by_head_speed: bool  # whether they are the static and the dynamic observers
+    members: list[list[str]]  # the participants in each
+    tests: list[MeasureTest]  # of their quality measures
+
+
+class ExponentialCurve(TypedDict):
+    """``a + b * c**x``, fitted to one dimension of the mean scale."""
+
+    dimension: int  # counted from 1
+    fixed: dict[str, float]  # the values of the other parameters
+    stimuli: list[int]  # those fitted
+    a: float  # the asymptote
+    b: float | None  # the distance from it at x = 0; None if it overflows
+    c: float | None  # the factor for each unit of x
+    x: list[float]  # points to draw
+    y: list[float]  # the curve there
+
+
+class Models(TypedDict):
+    """How well the parameters predict the scale of an observer who was left out."""
+
+    parameters: list[str]  # the numeric ones
+    observers: list[str]  # in the order of r2
+    r2: dict[str, list[float]]  # by model, for each observer
+    median_r2: dict[str, float]  # by model
+    along: str | None  # the exponential model's parameter, if one has enough levels
+    curves: list[ExponentialCurve]  # that model's
+
+
+class Effect(TypedDict):
+    """An estimate that is tested between observers."""
+
+    error: float  # its standard error
+    p_value: float  # before correction
+    p_holm: NotRequired[float]  # after Holm's correction; always there in finished results
+
+
+class Term(Effect):
+    """One term of the linear model."""
+
+    term: str  # a parameter, or a product of parameters and covariates
+    has_covariate: bool  # whether a covariate is in it
+    coefficient: float  # the slope or, in several dimensions, its length
+    slopes: list[float]  # by dimension
+
+
+class Angle(Effect):
+    """Between the directions in which two parameters move the scale, tested against 90°."""
+
+    parameters: list[str]  # the two
+    degrees: float  # the angle
+
+
+class Effects(TypedDict):
+    """The linear model of the scale on the stimuli's parameters and the observers' covariates."""
+
+    terms: list[Term]  # those fitted
+    angles: list[Angle]  # empty in one dimension
+    freedom: int  # the degrees of freedom of the terms' tests
+    not_fitted: list[str]  # terms that the design cannot tell apart
+
+
+class File(TypedDict):
+    """A file that was read."""
+
+    name: str  # its path
+    trials: int  # those taken from it
+    left_out: dict[str, int]  # rows that were not, by reason
+
+
+class _Common(TypedDict):
+    finding: list[str]  # a headline, then the sentences that qualify it
+    warnings: list[str]  # what to know before using these results
+    methods: str  # a paragraph for a paper
+    simulated: bool  # whether a program gave any of the answers
+    uncalibrated: bool  # whether any monitor lacked a profile
+    observers: list[Observer]  # everyone who was analysed
+    least_typical: str | None  # the id with the lowest agreement, among three observers or more
+    files: list[File]  # what was read
+    problems: list[str]  # the files and participants that had to be left out, with the reason
+
+
+class Mean(TypedDict):
+    """The mean scale and all that rests on it."""
+
+    scale: MeanScale  # the mean of the aligned scales
+    dimension: int  # the median of the observers'
+    n_observers: int  # the people in the mean
+    in_mean: list[str]  # the ids of the scales in it
+    mean_conditions: list[str]  # the conditions in it
+    unshared_stimuli: int  # those left out because not everyone saw them
+    anchors: list[str] | None  # the stimuli at the origin and at distance 1
+    parameters: Parameters  # of the mean scale's stimuli
+    aligned: dict[str, Matrix]  # each scale by id, in the mean's frame
+    conditions: list[Conditions]  # each further condition against the first
+    groups: Groups | None  # None unless asked for, or given by head tracking
+    models: Models | None  # None without three observers and numeric parameters
+    effects: Effects | None  # likewise
+
+
+class NoMean(TypedDict):
+    """What is left of `Mean` when there are no scales to align."""
+
+    scale: None
+    conditions: list[Conditions]  # empty
+    groups: None
+    models: None
+    effects: None
+
+
+class GroupWithMean(_Common, Mean):
+    """The results of a group that has a mean scale."""
+
+
+class GroupWithoutMean(_Common, NoMean):
+    """The results of a group that has none."""
+
+
+GroupResults = GroupWithMean | GroupWithoutMean
