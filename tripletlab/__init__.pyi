@@ -21,7 +21,11 @@ from .design.tasks import (
 )
 from .devices.calibration.profile import Profile as Profile
 from .devices.headset import Headset as Headset, LslGaze as LslGaze, Wearer as Wearer
-from .devices.monitor import IoHubTracker as IoHubTracker, Monitor as Monitor
+from .devices.monitor import (
+    IoHubTracker as IoHubTracker,
+    LslTracker as LslTracker,
+    Monitor as Monitor,
+)
 from .errors import (
     DeviceError as DeviceError,
     InputError as InputError,

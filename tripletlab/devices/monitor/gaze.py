@@ -42,7 +42,7 @@ _NO_TOBII_RATE = 31
 _NO_TOBII_SDK = (
     "PsychoPy's Tobii plugin needs the package tobii_research, which is missing, and which Tobii "
     "offers only for Python 3.10 (as of its version 2.1). Send the gaze over Lab Streaming Layer "
-    "and use tracker=LslTracker('Tobii_gaze'), as docs/gaze.md describes."
+    "and use tracker=tl.LslTracker('Tobii_gaze'), as docs/gaze.md describes."
 )
 
 
