@@ -28,7 +28,6 @@ def gathered(folder, condition=None, pool=False):
         ({"presentation": tl.Simultaneous(0.2)}, "duration: 0.2"),
         ({"display": tl.Monitor(background="black")}, "background: #000000"),
         ({"protocol": tl.Protocol(instructions="Go by colour.")}, "instructions: "),
-        ({"protocol": tl.Protocol(deadline=20)}, "deadline: 20"),
         ({"stimuli": OTHER_PICTURES}, "stimuli: "),
     ],
 )

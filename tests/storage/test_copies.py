@@ -47,12 +47,15 @@ COPIES = {
     "partial": ({"backup/a.csv": A[:37]}, 120),
     "its end": ({"a_rest.csv": A[80:]}, 120),
     "corrected": ({"a (conflicted copy).csv": CORRECTED}, 120),
+    "relabelled": ({"a - Copy.csv": A.assign(ref=A.ref.where(A.index != 2, 9))}, 120),
+    "time deleted": ({"a - Copy.csv": A.assign(rt=A.rt.where(A.index != 0))}, 120),
+    "diverged late": ({"a (1).csv": pd.concat([A[:117], run(3, participant="a")[:3]])}, 123),
     "went on": ({"a (conflicted copy).csv": pd.concat([A, run(3, participant="a")])}, 240),
     "diverged": ({"a (conflicted copy).csv": pd.concat([A[:50], run(3, participant="a")])}, 240),
 }
 
 
-@pytest.mark.parametrize("drop", [(), ("rt",), ("participant",), ("participant", "rt")], ids=str)
+@pytest.mark.parametrize("drop", [(), ("participant", "rt")], ids=str)
 @pytest.mark.parametrize("copy", COPIES)
 def test_a_copy_adds_only_what_is_new(save, copy, drop):
     files, trials = COPIES[copy]

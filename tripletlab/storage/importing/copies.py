@@ -23,6 +23,7 @@ REPEATED = "repeated from another file"
 _FEWEST = 5  # rows in a copy of part of a file
 _FEWEST_WITHOUT_TIMES = 10  # in the shared start of two files that go on differently
 _FEWEST_BETWEEN_STRANGERS = 200  # careful observers can agree on every one of 60 easy trials
+_STARTS = 4  # stretches at a file's start that are looked for, in case one was edited
 _ROUNDING = 0.0051  # seconds that a response time changes when saved with two decimals
 _COPY_WORD = re.compile(r"copy|copie|kopie|backup|conflict|konflikt|\bbak\b", re.IGNORECASE)
 
@@ -113,14 +114,15 @@ def _find_overlaps(files: list[_Rows]) -> None:
         marked = {rows: found for rows in files if len(found := marks(rows))}
         starts = defaultdict(list)
         for rows, found in marked.items():
-            starts[found[0]].append(rows)
+            for start in range(0, len(found), _FEWEST)[:_STARTS]:
+                starts[found[start]].append((rows, start))
         known = pd.Index(list(starts), dtype=np.uint64)
         for other, found in marked.items():
             for at in np.flatnonzero(known.get_indexer(found) >= 0).tolist():
-                for rows in starts[found[at]]:
+                for rows, start in starts[found[at]]:
                     if _may_be_one_run(rows, other):
-                        rows.offsets[other].update([at] if in_order else [])
-                        other.offsets[rows].update([-at] if in_order else [])
+                        rows.offsets[other].update([at - start] if in_order else [])
+                        other.offsets[rows].update([start - at] if in_order else [])
     for rows in files:
         held = [
             (other, at)
@@ -186,30 +188,44 @@ def _length_copied(rows: _Rows, other: _Rows, at: int, related: bool) -> int:
     length = min(len(rows) - max(0, -at), len(other) - max(0, at))
     own, theirs = (slice(start, start + length) for start in (max(0, -at), max(0, at)))
     alike = rows.shown[own] == other.shown[theirs]
+    agree = rows.answers[own] == other.answers[theirs]
     if rows.times is not None and other.times is not None:
-        alike &= np.isclose(rows.times[own], other.times[theirs], 0, _ROUNDING, equal_nan=True)
-    trials = _leading(alike)
-    if trials < (min(_FEWEST, max(len(rows), len(other))) if related else _FEWEST):
-        return 0
-    agree = (rows.answers[own] == other.answers[theirs])[:trials]
-    if rows.times is not None and other.times is not None and _vary(rows.times[own][:trials]):
-        return trials if agree.mean() >= 0.95 else 0  # a few answers may have been corrected
+        on_time = np.isclose(rows.times[own], other.times[theirs], 0, _ROUNDING, equal_nan=True)
+        if _vary(rows.times[own][on_time]):
+            return _length_by_times(alike, agree, on_time)
+        alike &= on_time
     if any(_differ_in(name, rows, own.start, other, theirs.start) for name in ("session", "run")):
         return 0
-    answers = _leading(agree)
-    whole = answers == min(len(rows), len(other))
-    if not related:
-        if max(rows.agreement, other.agreement) ** answers > 1e-4:
-            return 0
-        if not (rows.first["participant"] and other.first["participant"]):
-            in_series = len({re.sub(r"\d+", "", str(r.table.path)) for r in (rows, other)}) == 1
-            return (
-                answers if whole and answers >= _FEWEST_BETWEEN_STRANGERS and not in_series else 0
-            )
-    elif trials >= 100 and agree.mean() >= 0.99:
-        return trials
-    goes_on_differently = answers == trials >= _FEWEST_WITHOUT_TIMES
-    return answers if whole or goes_on_differently or _is_beyond_chance(agree, answers) else 0
+    same = alike & agree
+    if related and length >= 100 and same.mean() >= 0.99:  # a cell may have been corrected
+        return length - _leading(~same[::-1])
+    trials, count = _leading(alike), _leading(same)
+    whole = count == min(len(rows), len(other))
+    if related and count == len(rows) == len(other):
+        return count
+    if count < _FEWEST or not (related or _is_unlike_two_runs(rows, other, count, whole)):
+        return 0
+    goes_on_differently = count == trials >= _FEWEST_WITHOUT_TIMES
+    return count if whole or goes_on_differently or _is_beyond_chance(agree[:trials], count) else 0
+
+
+def _length_by_times(alike: np.ndarray, agree: np.ndarray, on_time: np.ndarray) -> int:
+    """Up to the last like time. Cells may have been corrected, or a stimulus renamed."""
+    for end in (len(on_time) - _leading(~on_time[::-1]), _leading(on_time & alike)):
+        shares = [part[:end].sum() / max(end, _FEWEST) for part in (on_time, agree, alike)]
+        if min(shares[:2]) >= 0.95 and shares[2] >= 0.5:
+            return end
+    return 0
+
+
+def _is_unlike_two_runs(a: _Rows, b: _Rows, count: int, whole: bool) -> bool:
+    """Whether ``count`` like answers can show a copy where neither times nor names do."""
+    if max(a.agreement, b.agreement) ** count > 1e-4:
+        return False
+    if a.first["participant"] and b.first["participant"]:
+        return True
+    in_series = len({re.sub(r"\d+", "", str(rows.table.path)) for rows in (a, b)}) == 1
+    return whole and count >= _FEWEST_BETWEEN_STRANGERS and not in_series
 
 
 def _is_beyond_chance(agree: np.ndarray, start: int) -> bool:
