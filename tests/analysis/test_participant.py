@@ -8,6 +8,7 @@ from scipy.spatial import procrustes
 
 import tripletlab as tl
 from tests.analysis.made_up import answered_trials, observed, recording_of, true_scale
+from tests.analysis.typed import mismatches
 from tripletlab.analysis.participant import (
     Options,
     analyze_recording,
@@ -15,6 +16,7 @@ from tripletlab.analysis.participant import (
     warm_up,
     write_results,
 )
+from tripletlab.results.participant import Results
 from tripletlab.scaling.questions import (
     MOST_CENTRAL,
     ODD_ONE_OUT,
@@ -39,6 +41,7 @@ TASKS = [
 def analysed(recording, out, **options):
     page = analyze_recording(recording, out, Options(**options)).read_text(encoding="utf-8")
     results = json.loads((out / "results.json").read_text())["participants"][recording.participant]
+    assert not mismatches(results, Results)
     return results, pd.read_csv(out / "scale.csv"), page
 
 

@@ -11,6 +11,7 @@ from scipy.spatial.distance import pdist, squareform
 
 import tripletlab as tl
 from tests.analysis.made_up import answered_trials, observed, recording_of, true_scale
+from tests.analysis.typed import mismatches
 from tests.sessions import Scripted, answering, experiment, failing_after, nearest
 from tripletlab.analysis.doubts import find_doubts
 from tripletlab.analysis.finding import state_finding
@@ -26,6 +27,7 @@ from tripletlab.inference.behaviour import keeps_to_one_answer, usual_answer
 from tripletlab.inference.timing import summarize_timing
 from tripletlab.report.sections.quality import quality_blocks
 from tripletlab.report.sections.timing import timing_blocks
+from tripletlab.results.group import GroupResults
 from tripletlab.scaling import questions
 from tripletlab.storage.merging import merge
 from tripletlab.storage.recording import numbered
@@ -337,8 +339,10 @@ def test_the_accuracy_and_the_warnings_are_those_of_the_estimator_shown(monkeypa
 
 def group_of(results, **more):
     people = pd.DataFrame(index=list(dict.fromkeys(unit.participant for unit in results)))
-    group = compute_group(results, GroupOptions(), people, 0, **more) | {"problems": []}
-    return group | describe_group(group, list(results.values()))
+    group = compute_group(results, GroupOptions(), people, 0, **more)
+    describe_group(group, list(results.values()))
+    assert not mismatches(group, GroupResults)
+    return group
 
 
 def test_too_few_trials_claim_no_dimension_for_an_observer_or_a_group():

@@ -9,11 +9,13 @@ from click.testing import CliRunner
 from distributed import LocalCluster
 
 import tripletlab as tl
+from tests.analysis.typed import mismatches
 from tripletlab.analysis import study
 from tripletlab.analysis.gathering import Unit
 from tripletlab.analysis.group import GroupOptions, compute_group
 from tripletlab.analysis.parallel import spread
 from tripletlab.cli import main
+from tripletlab.results.group import GroupResults
 from tripletlab.scaling.questions import TRIPLET
 from tripletlab.tables import read_table
 
@@ -61,6 +63,10 @@ def test_each_participant_gets_a_report_and_the_mean_is_the_truth(done):
     dimensions = {who: found["dimension"] for who, found in results["participants"].items()}
     assert dimensions == {"007": 1, "../<i>": 1, "p3": 1, "p3!": 1, "brief": None}
     assert len({path.as_posix().lower() for path in out.glob("participants/*/report.html")}) == 5
+    assert not mismatches(results["group"], GroupResults)
+    link = Path(results["group"]["observers"][0]["report"]).parent
+    assert (out / link / results["participants"]["007"]["group_report"]).samefile(done.report)
+    assert "&lt;Analysis of 5 participants" in done._repr_html_()
     mean = read_table(out / "mean_scale.csv")
     assert list(mean.text("stimulus")) == list(LABELS)
     np.testing.assert_allclose(mean.numbers("dim_1"), LEVELS, atol=0.06)

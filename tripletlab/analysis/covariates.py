@@ -10,6 +10,7 @@ import pandas as pd
 from tripletlab.errors import InputError
 from tripletlab.inference.tracking import head_behaviour
 from tripletlab.report.words import listed
+from tripletlab.results.observer import Head, Tracking
 from tripletlab.storage.importing.coding import PARTICIPANT_COLUMNS, find_name, split, value_key
 from tripletlab.tables import read_table
 
@@ -38,7 +39,7 @@ def read_covariates(files: Sequence[str | Path], participants: Sequence[str]) ->
     return covariates
 
 
-def tracked_covariates(tracking: Mapping[str, Sequence[dict | None]]) -> pd.DataFrame:
+def tracked_covariates(tracking: Mapping[str, Sequence[Tracking | None]]) -> pd.DataFrame:
     """``head`` (static or dynamic) and ``gaze_area`` (steradians), if every observer has them.
 
     ``tracking`` has each observer's summaries, one for each condition.
@@ -52,7 +53,7 @@ def tracked_covariates(tracking: Mapping[str, Sequence[dict | None]]) -> pd.Data
     return pd.DataFrame.from_dict(rows, orient="index").dropna(axis=1)
 
 
-def _head_behaviour(heads: Sequence[dict]) -> str | None:
+def _head_behaviour(heads: Sequence[Head]) -> str | None:
     if len(heads) < 2:
         return heads[0]["behaviour"] if heads else None
     return head_behaviour(pd.DataFrame([head["mean"] for head in heads]).mean().to_numpy())
@@ -97,6 +98,27 @@ def split_groups(covariates: pd.DataFrame, rule: str) -> pd.Series:
         found = listed([f"{name} ({size})" for name, size in sizes.items()])
         raise InputError(f"--groups needs two groups of at least two, but {rule!r} gives {found}.")
     return groups
+
+
+def name_groups(
+    covariates: pd.DataFrame, rule: str, names: Sequence[str], tracked: set[str]
+) -> tuple[str, str | None, list[str]]:
+    """The variable behind the groups of `split_groups`, its unit, and each group's name in full."""
+    columns, above, _ = rule.partition(">")
+    found = [
+        str(covariate(covariates, name).name) for name in (split(columns) if above else [rule])
+    ]
+    variable = found[0]
+    if len(found) > 1:
+        variable = f"the {'larger' if len(found) == 2 else 'largest'} of {listed(found)}"
+    unit = "sr" if variable == "gaze_area" and variable in tracked else None
+    if above:
+        return variable, unit, [f"{variable} {name} {unit or ''}".strip() for name in names]
+    return (
+        variable,
+        unit,
+        [n if n.startswith(f"{variable} ") else f"{variable}: {n}" for n in map(str, names)],
+    )
 
 
 def as_numbers(columns: Sequence[pd.Series], index: pd.Index) -> pd.DataFrame:

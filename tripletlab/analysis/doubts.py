@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from tripletlab.analysis.finding import FAIR, at_chance, close_rival, repeats_answers
 from tripletlab.inference.behaviour import HASTY_SECONDS
-from tripletlab.report.sections import Results
 from tripletlab.report.words import counted, quoted
+from tripletlab.results.participant import FittedResults, Results
 
 POOR_CATCH = 0.8
 _REVERSAL = {
@@ -41,7 +41,7 @@ def _about_the_observer(results: Results) -> Iterator[Doubt]:
     catch, sides, times = behaviour["catch"], behaviour["side_bias"], behaviour["response_time"]
     if results["one_answer"]:
         yield Doubt("keeps to one answer")
-    if behaviour["reversed_keys"]:
+    if behaviour["reversal_evidence"] in _REVERSAL:
         coding = "keys" if results["sessions"] else "keys, or the file's coding of the answers,"
         yield Doubt(
             "answers seem reversed",
@@ -76,7 +76,7 @@ def _about_the_observer(results: Results) -> Iterator[Doubt]:
             f"{times['hasty_share']:.0%} of the answers came within {HASTY_SECONDS} s of the "
             "onset, too soon to have compared the stimuli.",
         )
-    course = (behaviour["drift"] or {}).get("agreement")
+    course = behaviour["drift"]["agreement"] if behaviour["drift"] else None
     if course and course["changed"]:
         yield Doubt(
             "changed over the trials",
@@ -85,7 +85,7 @@ def _about_the_observer(results: Results) -> Iterator[Doubt]:
         )
 
 
-def _about_the_scale(results: Results) -> Iterator[Doubt]:
+def _about_the_scale(results: FittedResults) -> Iterator[Doubt]:
     stability = results["stability"]
     for note in stability["notes"]:
         yield Doubt("uncertain intervals", note)
@@ -93,7 +93,7 @@ def _about_the_scale(results: Results) -> Iterator[Doubt]:
         yield Doubt("the estimator warns", note)
     if repeats_answers(results):
         worth = "they add little"
-        if not results["violations"]:
+        if results["response_type"] == "choice":
             fresh = results["quality"]["effective_trials"]
             worth = f"the {results['n_trials']:,} trials are worth about {fresh:,.0f} fresh ones"
         yield Doubt(
@@ -115,7 +115,7 @@ def _about_the_scale(results: Results) -> Iterator[Doubt]:
         yield Doubt("another number of dimensions is nearly as likely")
 
 
-def _about_the_stimuli(results: Results) -> Iterator[Doubt]:
+def _about_the_stimuli(results: FittedResults) -> Iterator[Doubt]:
     if found := results["violations"]:
         stimuli = found["suspects"] if found["real"] else []
     else:

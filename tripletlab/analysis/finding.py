@@ -3,9 +3,9 @@
 import math
 from itertools import accumulate
 
-from tripletlab.report.sections import Results
 from tripletlab.report.sections.dimension import UNTESTED
 from tripletlab.report.words import counted, dimensions_text
+from tripletlab.results.participant import FittedResults, Results
 
 FIRM, FAIR = 0.03, 0.15
 """Expected recovery errors (Procrustes disparities) that divide firm, fair and rough scales."""
@@ -17,7 +17,7 @@ NEAR_TIE = 1.0
 def state_finding(results: Results) -> list[str]:
     """A headline, then the sentences that qualify it."""
     behaviour, matrix = results["behaviour"], results["source"] == "matrix"
-    if results["problem"]:
+    if not results["scale"]:
         data = "this matrix" if matrix else "these trials"
         return [f"No scale can be estimated from {data}.", results["problem"]]
     who = "The observers seem" if results["source"] == "pooled" else "The observer seems"
@@ -50,20 +50,20 @@ def state_finding(results: Results) -> list[str]:
     return sentences
 
 
-def at_chance(results: Results) -> bool:
+def at_chance(results: FittedResults) -> bool:
     """Whether the scale predicts the answers no better than it could predict guesses."""
     return results["test_accuracy"] <= results["quality"]["chance_limit"]
 
 
-def repeats_answers(results: Results) -> bool:
+def repeats_answers(results: FittedResults) -> bool:
     """Whether repeated trials so often got their earlier answer that they add little."""
     quality, noise = results["quality"], results["stability"]["noise"] or {}
-    if results["violations"]:
+    if results["response_type"] != "choice":
         return noise.get("repeat", 0) > 0.5
     return quality["trials"] > 1.5 * quality["effective_trials"]
 
 
-def close_rival(results: Results) -> int | None:
+def close_rival(results: FittedResults) -> int | None:
     """The number of dimensions that the likelihood test found nearly as good, if there is one."""
     if results["dimension_from"] != "likelihood":
         return None
@@ -74,7 +74,7 @@ def close_rival(results: Results) -> int | None:
     return next((rival for rival in rivals if abs(chosen - rivals[rival]) < NEAR_TIE), None)
 
 
-def _dimension(results: Results) -> list[str]:
+def _dimension(results: FittedResults) -> list[str]:
     dimension, needed = results["dimension"], results["trials_for_dimension"]
     found = dimensions_text(dimension, results["dimension_at_least"])
     if results["dimension_from"] == "design":
@@ -99,7 +99,7 @@ def _dimension(results: Results) -> list[str]:
     ]
 
 
-def _other_answers(results: Results) -> list[str]:
+def _other_answers(results: FittedResults) -> list[str]:
     rival = close_rival(results)
     tie = [f"A scale of {counted(rival, 'dimension')} is nearly as likely."] if rival else []
     return tie + [
@@ -109,7 +109,7 @@ def _other_answers(results: Results) -> list[str]:
     ]
 
 
-def _meaning(results: Results) -> list[str]:
+def _meaning(results: FittedResults) -> list[str]:
     return [
         f"{'The scale' if results['dimension'] == 1 else f'Dimension {number}'} follows "
         f"{closest['parameter']} (r = {closest['correlation']:.2f})."
@@ -118,9 +118,9 @@ def _meaning(results: Results) -> list[str]:
     ]
 
 
-def _predicts(results: Results) -> str:
+def _predicts(results: FittedResults) -> str:
     accuracy = f"{results['test_accuracy']:.0%}"
-    if results["violations"]:
+    if results["response_type"] != "choice":
         values = "entries" if results["source"] == "matrix" else "ratings"
         return f"puts {accuracy} of the pairs of held-out {values} in the right order"
     if results["quality"]["reweighted"]:
@@ -128,7 +128,7 @@ def _predicts(results: Results) -> str:
     return f"predicts {accuracy} of held-out comparisons"
 
 
-def _trust(results: Results) -> list[str]:
+def _trust(results: FittedResults) -> list[str]:
     quality, stability = results["quality"], results["stability"]
     error, predicts = stability["expected_error"], f"{_predicts(results)}, where chance is 50%"
     if at_chance(results):
@@ -153,7 +153,7 @@ def _trust(results: Results) -> list[str]:
     return [trust]
 
 
-def _advice(results: Results) -> str:
+def _advice(results: FittedResults) -> str:
     quality, stability = results["quality"], results["stability"]
     error, gap = stability["expected_error"], results["train_test_gap"]
     if results["trials_for_dimension"]:

@@ -2,10 +2,11 @@
 
 import math
 import warnings
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
+from tripletlab.analysis.neighbours import neighbourhood
 from tripletlab.analysis.options import Options
 from tripletlab.errors import InputError
 from tripletlab.inference.attention import chance_limit, undecided
@@ -19,41 +20,19 @@ from tripletlab.inference.interpolation import interpolate_scale
 from tripletlab.inference.quality import assess
 from tripletlab.inference.stability import Stability, estimate_stability
 from tripletlab.inference.violations import metric_violations
-from tripletlab.report.sections import Results
+from tripletlab.results.participant import Fit, NoFit
+from tripletlab.results.scale import Interpolation, Quality, ReportedStability
 from tripletlab.scaling.responses import Responses
 from tripletlab.scaling.sufficiency import why_no_scale
 from tripletlab.storage.recording import Recording
 
-_FROM_A_FIT = (
-    "problem",
-    "one_answer",
-    "dimension",
-    "dimension_at_least",
-    "dimension_from",
-    "trials_for_dimension",
-    "design_assumption",
-    "test_accuracy",
-    "train_accuracy",
-    "train_test_gap",
-    "scale",
-    "dimension_tests",
-    "quality",
-    "stability",
-    "interpolation",
-    "violations",
-)
 
-
-def fit_results(recording: Recording, options: Options) -> Results:
-    """The scale, its dimension and its quality, or else the ``problem``. The rest is None."""
-    return dict.fromkeys(_FROM_A_FIT) | _fit(recording, options)
-
-
-def _fit(recording: Recording, options: Options) -> Results:
+def fit_results(recording: Recording, options: Options) -> Fit | NoFit:
+    """The scale, its dimension and its quality, or else the ``problem``."""
     responses = recording.responses
     fixed = 1 if options.estimator == "mlds" else options.dimension
     if problem := why_no_scale(responses, fixed or 1):
-        return {"problem": problem}
+        return _no_fit(problem)
     usual = usual_answer(recording)
     if usual and not usual["others"]:
         return _one_answer(recording, usual["share"])
@@ -63,53 +42,68 @@ def _fit(recording: Recording, options: Options) -> Results:
             responses, options.max_dim, options.seed, dimension=fixed, estimator=estimator
         )
     except InputError as error:
-        return {"problem": str(error)}
+        return _no_fit(str(error))
     tests = {test.method: test for test in (found.default, found.published) if test}
     method = options.dimension_method or found.default.method
     dimension = fixed or tests[method].dimension
     if dimension != found.dimension and not fixed:
         found = assess(responses, options.max_dim, options.seed, dimension, estimator)
-    quality = found.quality
-    limit = chance_limit(responses, quality.effective_trials)
-    if usual and keeps_to_one_answer(recording, quality.accuracy_as_shown):
+    if usual and keeps_to_one_answer(recording, found.quality.accuracy_as_shown):
         return _one_answer(recording, usual["share"])
-    results: Results = {
-        "test_accuracy": quality.test_accuracy,
-        "train_accuracy": quality.train_accuracy,
-        "train_test_gap": quality.train_test_gap,
-        "quality": quality.to_dict() | {"chance_limit": limit},
+    quality: Quality = found.quality.to_dict() | {
+        "chance_limit": chance_limit(responses, found.quality.effective_trials)
     }
-    if undecided(results["quality"]):
-        return results | {"problem": _too_few(recording, results["quality"])}
+    if undecided(quality):
+        return _no_fit(_too_few(recording, quality), quality)
     stability, notes = _stability(responses, dimension, options)
     summary, interpolation = stability.to_dict(), interpolate_scale(stability)
+    intervals = summary["intervals"]
+    violations = None
     if responses.ratings is not None:
-        results["violations"] = metric_violations(responses, random_state=options.seed).to_dict()
-    source = "choice" if fixed else method
-    if found.default.assumed:
-        source, results["design_assumption"] = "design", found.default.description
-    tested = source == method
-    needed = _trials_for_dimension(responses, results["quality"]) if tested else None
-    return results | {
+        violations = metric_violations(responses, random_state=options.seed).to_dict()
+    source = "design" if found.default.assumed else "choice" if fixed else method
+    needed = _trials_for_dimension(responses, quality) if source == method else None
+    fit: Fit = {
+        "problem": None,
+        "one_answer": None,
         "dimension": dimension,
-        "dimension_at_least": tested and (tests[method].at_least or needed is not None),
-        "trials_for_dimension": needed,
+        "dimension_at_least": source == method and (tests[method].at_least or needed is not None),
         "dimension_from": source,
+        "trials_for_dimension": needed,
+        "design_assumption": found.default.description if found.default.assumed else None,
         "dimension_tests": {
             name: test.to_dict() for name, test in tests.items() if not test.assumed
         },
+        "test_accuracy": quality["test_accuracy"],
+        "train_accuracy": quality["train_accuracy"],
+        "train_test_gap": quality["train_test_gap"],
+        "quality": quality,
         "scale": {
-            "labels": responses.labels,
-            "values": stability.scale,
-            **(summary["intervals"]["90"] if stability.converged else {"low": None, "high": None}),
-            "sd": stability.samples.std(axis=0) if stability.converged else None,
+            "labels": list(responses.labels),
+            "values": stability.scale.tolist(),
+            "low": intervals["90"]["low"] if intervals else None,
+            "high": intervals["90"]["high"] if intervals else None,
+            "sd": stability.samples.std(axis=0).tolist() if intervals else None,
+            **neighbourhood(stability.scale),
         },
-        "stability": summary | {"estimator_notes": notes},
-        "interpolation": interpolation and interpolation.to_dict(),
+        "stability": cast(ReportedStability, {**summary, "estimator_notes": notes}),
+        "interpolation": cast(Interpolation, interpolation.to_dict()) if interpolation else None,
+        "violations": violations,
     }
+    return fit
 
 
-def _one_answer(recording: Recording, share: float) -> Results:
+def _no_fit(problem: str, quality: Quality | None = None) -> NoFit:
+    fit = cast(NoFit, dict.fromkeys(NoFit.__annotations__))
+    fit["problem"], fit["quality"] = problem, quality
+    if quality:
+        fit["test_accuracy"] = quality["test_accuracy"]
+        fit["train_accuracy"] = quality["train_accuracy"]
+        fit["train_test_gap"] = quality["train_test_gap"]
+    return fit
+
+
+def _one_answer(recording: Recording, share: float) -> NoFit:
     what = "key" if recording.question.picks else "rating"
     how_often = "throughout" if share == 1 else f"in {math.floor(100 * share)}% of the answers"
     text = f"There is one {what} {how_often}, so a scale would say nothing of the stimuli."
@@ -120,10 +114,10 @@ def _one_answer(recording: Recording, share: float) -> Results:
             " Check --answer and --codes. If the table is sorted so that one column always holds "
             "the stimulus that was picked, give that column as --answer."
         )
-    return {"problem": text, "one_answer": True}
+    return {**_no_fit(text), "one_answer": True}
 
 
-def _too_few(recording: Recording, quality: Results) -> str:
+def _too_few(recording: Recording, quality: Quality) -> str:
     count, noun = quality["trials"], "entries" if source_of(recording) == "matrix" else "trials"
     text = (
         f"There are too few {noun} to tell these answers from guessing: a scale fitted to the "
@@ -135,7 +129,7 @@ def _too_few(recording: Recording, quality: Results) -> str:
     return text
 
 
-def _trials_for_dimension(responses: Responses, quality: Results) -> int | None:
+def _trials_for_dimension(responses: Responses, quality: Quality) -> int | None:
     """The trials it takes to show one more dimension, if these are fewer.
 
     For triplets that is 2 (d + 1) n ln n, the fewest at which the tests were validated.

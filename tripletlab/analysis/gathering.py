@@ -12,6 +12,7 @@ from tqdm import tqdm
 from tripletlab.analysis.output import GROUP_FILES
 from tripletlab.errors import InputError, TripletlabError
 from tripletlab.report.words import listed
+from tripletlab.results.group import File
 from tripletlab.storage.grouping import Part, Unit, group_parts
 from tripletlab.storage.importing import Coding, TrialTable, read_trials, to_recording
 from tripletlab.storage.importing.naming import read_parameters
@@ -32,7 +33,7 @@ NO_CONDITION = "none"
 @dataclass
 class Study:
     recordings: dict[Unit, Recording] = field(default_factory=dict)
-    files: list[dict] = field(default_factory=list)
+    files: list[File] = field(default_factory=list)
     """For each file read: its ``name``, its ``trials``, and the rows ``left_out`` by reason."""
     problems: list[str] = field(default_factory=list)
     """A message for each file or participant that could not be used."""
@@ -114,8 +115,9 @@ def _read(files: Sequence[Path], coding: Coding, condition: str | None, study: S
         except (TripletlabError, OSError) as error:
             study.problems.append(str(error) if path.name in str(error) else f"{path}: {error}")
         else:
-            counts = {"trials": len(read.trials), "left_out": read.left_out}
-            study.files.append({"name": path.as_posix(), **counts})
+            study.files.append(
+                {"name": path.as_posix(), "trials": len(read.trials), "left_out": read.left_out}
+            )
     parts, copies = to_parts(tables)
     study.problems += copies
     recorded = {(person_key(part.participant), part.condition) for part in sessions}

@@ -10,39 +10,43 @@ from tripletlab.inference.groups.models import TREES
 from tripletlab.inference.tracking import DYNAMIC_SPEED
 from tripletlab.report.group import MEASURES
 from tripletlab.report.references import cite
-from tripletlab.report.sections import Results
 from tripletlab.report.sections.dimension import UNTESTED
 from tripletlab.report.words import counted, dimensions_text, listed, p_text, quoted, within
+from tripletlab.results.group import Comparison, GroupResults, GroupWithMean, Observer
+from tripletlab.results.participant import FittedResults, Results
 
 _MOST_NAMED = 20
+Used = Sequence[tuple[Observer, FittedResults]]  # the observers whose scales were aligned
 
 
-def describe_group(group: Results, results: Sequence[Results]) -> Results:
-    """The sentences and marks. ``results`` are those of ``group["observers"]``, in order."""
-    return {
-        "finding": list(_finding(group, results)),
-        "warnings": list(_warnings(group, results)),
-        "methods": " ".join(_methods(group, results)),
-        "simulated": any(found["simulated"] for found in results),
-        "uncalibrated": any(found["calibrated"] is False for found in results),
-    }
+def describe_group(group: GroupResults, results: Sequence[Results]) -> None:
+    """Fill in the sentences. ``results`` are those of ``group["observers"]``, in order."""
+    used = [
+        (observer, found)
+        for observer, found in zip(group["observers"], results, strict=True)
+        if found["scale"] and not observer["not_in_mean"]
+    ]
+    group["finding"] = list(_finding(group, used))
+    group["warnings"] = list(_warnings(group, results))
+    group["methods"] = " ".join(_methods(group, used)) if group["scale"] else ""
 
 
-def _finding(group: Results, results: Sequence[Results]) -> Iterator[str]:
+def _finding(group: GroupResults, used: Used) -> Iterator[str]:
     observers = group["observers"]
     if not group["scale"]:
         yield "There is no mean scale."
         if any(observer["not_in_mean"] == "other stimuli" for observer in observers):
             yield "The observers have fewer than three stimuli in common."
         return
-    used = [observer for observer in observers if not observer["not_in_mean"]]
-    yield from _dimensions(group, results)
-    yield from _mean(group, results)
-    if agreements := [o["agreement"] for o in used if o["agreement"] is not None]:
+    yield from _dimensions(group, used)
+    yield from _mean(group, used)
+    if agreements := [o["agreement"] for o, _ in used if o["agreement"] is not None]:
         yield (
             f"A scale's correlation with the mean of the other observers is typically "
             f"{median(agreements):.2f}, and at the lowest {min(agreements):.2f}."
         )
+    if group["least_typical"]:
+        yield f"The least typical observer is {group['least_typical']}."
     if models := group["models"]:
         scores = [f"{r2:.2f} ({name})" for name, r2 in models["median_r2"].items()]
         yield (
@@ -50,7 +54,7 @@ def _finding(group: Results, results: Sequence[Results]) -> Iterator[str]:
             f"median R² of {listed(scores)}."
         )
     if groups := group["groups"]:
-        for side, name in enumerate(groups["names"]):
+        for side, name in enumerate(groups["titles"]):
             higher = [
                 f"{MEASURES[test['measure']].lower()} ({p_text(test['p_value'])})"
                 for test in groups["tests"]
@@ -58,35 +62,39 @@ def _finding(group: Results, results: Sequence[Results]) -> Iterator[str]:
             ]
             if higher:
                 yield f"The group “{name}” has the higher {listed(higher)}, before correction."
-    for compared in filter(None, [groups, *group["conditions"]]):
-        first, second = compared["names"]
-        if (p_value := (compared["difference"] or {}).get("p_value")) is not None:
+    for (first, second), p_value in _comparisons(group):
+        if p_value is not None:
             verdict = "differ" if p_value < ALPHA else "do not clearly differ"
             yield f"The scales of “{first}” and “{second}” {verdict} in shape ({p_text(p_value)})."
         else:
             yield f"“{first}” and “{second}” have too few observers for a test over all stimuli."
 
 
-def _dimensions(group: Results, results: Sequence[Results]) -> Iterator[str]:
+def _comparisons(group: GroupWithMean) -> Iterator[tuple[list[str], float | None]]:
+    """The names of each two groups or conditions, and the p-value of their difference."""
+    named: list[tuple[list[str], Comparison]] = [(c["names"], c) for c in group["conditions"]]
+    if group["groups"]:
+        named.insert(0, (group["groups"]["titles"], group["groups"]))
+    for names, compared in named:
+        yield names, compared["difference"]["p_value"] if compared["difference"] else None
+
+
+def _dimensions(group: GroupWithMean, used: Used) -> Iterator[str]:
     """A headline that claims no more than the observers' own reports do, by condition."""
-    pairs = list(zip(group["observers"], results, strict=True))
-    used = [
-        (observer["condition"], found) for observer, found in pairs if not observer["not_in_mean"]
-    ]
     if all(found["dimension_from"] == "choice" for _, found in used):
         yield f"Each scale was fitted in {counted(group['dimension'], 'dimension')}, as requested."
         return
     totals = Counter(observer["condition"] for observer in group["observers"])
     if len(totals) > 1:
         yield f"There are {len(totals)} conditions."
-    for condition in sorted(dict(used)):
-        own = [found for name, found in used if name == condition]
+    for condition in sorted({observer["condition"] for observer, _ in used}):
+        own = [found for observer, found in used if observer["condition"] == condition]
         headline, *rest = _count_dimensions(own, totals[condition])
         yield within(f"In “{condition}”", headline) if len(totals) > 1 else headline
         yield from rest
 
 
-def _count_dimensions(used: Sequence[Results], total: int) -> Iterator[str]:
+def _count_dimensions(used: Sequence[FittedResults], total: int) -> Iterator[str]:
     if all(found["design_assumption"] for found in used):
         yield "Each scale has 1 dimension, as the ordered design assumes."
         yield UNTESTED
@@ -111,12 +119,11 @@ def _count_dimensions(used: Sequence[Results], total: int) -> Iterator[str]:
         yield f"The answers of {listed(noisy)} are noisy enough to hide a weaker dimension."
 
 
-def _mean(group: Results, results: Sequence[Results]) -> Iterator[str]:
+def _mean(group: GroupWithMean, used: Used) -> Iterator[str]:
     yield from _conditions_in_mean(group)
-    pairs = zip(group["observers"], results, strict=True)
-    used = [found for observer, found in pairs if observer["id"] in group["in_mean"]]
-    fitted, dimension = [found["dimension"] for found in used], group["dimension"]
-    if min(fitted) < max(fitted) or any(found["trials_for_dimension"] for found in used):
+    in_mean = [found for observer, found in used if observer["id"] in group["in_mean"]]
+    fitted, dimension = [found["dimension"] for found in in_mean], group["dimension"]
+    if min(fitted) < max(fitted) or any(found["trials_for_dimension"] for found in in_mean):
         yield f"The mean scale has {counted(dimension, 'dimension')}, the median of those fitted."
     if min(fitted) < dimension:
         yield "A scale with fewer lies flat in it, which shortens the later dimensions."
@@ -124,14 +131,14 @@ def _mean(group: Results, results: Sequence[Results]) -> Iterator[str]:
         yield "Further dimensions are only in the observers' own reports."
 
 
-def _conditions_in_mean(group: Results) -> Iterator[str]:
+def _conditions_in_mean(group: GroupWithMean) -> Iterator[str]:
     if len(names := group["mean_conditions"]) > 1:
         yield f"The mean scale is averaged over the conditions {quoted(names)}."
     elif group["conditions"]:
         yield f"The mean scale, and any models and groups, are those of {quoted(names)} alone."
 
 
-def _tells_dimension(found: Results) -> bool:
+def _tells_dimension(found: FittedResults) -> bool:
     too_few = found["dimension"] == 1 and found["trials_for_dimension"]
     return not (
         too_few
@@ -141,7 +148,7 @@ def _tells_dimension(found: Results) -> bool:
     )
 
 
-def _warnings(group: Results, results: Sequence[Results]) -> Iterator[str]:
+def _warnings(group: GroupResults, results: Sequence[Results]) -> Iterator[str]:
     observers = group["observers"]
     if problems := group["problems"]:
         yield from (f"Not used: {problem}" for problem in problems[:5])
@@ -167,23 +174,20 @@ def _warnings(group: Results, results: Sequence[Results]) -> Iterator[str]:
     digests = {s["design"]["stimuli"]["digest"] for found in results for s in found["sessions"]}
     if len(digests) > 1 and not group["conditions"]:
         yield "The stimuli were not the same in all sessions. They are matched by their labels."
-    if count := group.get("unshared_stimuli"):
+    if group["scale"] and (count := group["unshared_stimuli"]):
         yield (
             f"The mean scale leaves out {counted(count, 'stimulus', 'stimuli')} "
             "that not every observer saw."
         )
 
 
-def _methods(group: Results, results: Sequence[Results]) -> Iterator[str]:
-    if not group["scale"]:
-        return
-    used = [f for o, f in zip(group["observers"], results, strict=True) if not o["not_in_mean"]]
-    fewest, most = (end(found["n_trials"] for found in used) for end in (min, max))
+def _methods(group: GroupWithMean, used: Used) -> Iterator[str]:
+    fewest, most = (end(found["n_trials"] for _, found in used) for end in (min, max))
     span = f"{fewest:,} to {most:,}" if most > fewest else f"{most:,}"
-    data = ["matrix entries" if f["source"] == "matrix" else f"{f['task']} trials" for f in used]
+    data = ["matrix entries" if f["source"] == "matrix" else f"{f['task']} trials" for _, f in used]
     conditions = " in each condition that they did" if group["conditions"] else ""
-    people = {o["participant"] for o in group["observers"] if not o["not_in_mean"]}
-    who = f"each of {len(people):,} observers" if len(people) > 1 else "one observer"
+    participants = {observer["participant"] for observer, _ in used}
+    who = f"each of {len(participants):,} observers" if len(participants) > 1 else "one observer"
     yield (
         f"We estimated a scale for {who}"
         f"{conditions}, from {span} {listed(list(dict.fromkeys(data)))}."
@@ -211,7 +215,7 @@ def _methods(group: Results, results: Sequence[Results]) -> Iterator[str]:
         )
         if group["dimension"] > 1:
             yield "Each slope was tested by its length over all dimensions."
-        if group["effects"]["angles"]:
+        if group["effects"] and group["effects"]["angles"]:
             yield "Angles between slopes were tested against 90°, with jackknife errors."
     if groups := group["groups"]:
         if groups["by_head_speed"]:
@@ -219,7 +223,8 @@ def _methods(group: Results, results: Sequence[Results]) -> Iterator[str]:
                 "Observers counted as dynamic if, while stimuli were on, their mean head speed "
                 f"about any axis was above {DYNAMIC_SPEED:g}°/s, and otherwise as static."
             )
+        else:
+            yield f"The observers were divided into the groups {quoted(groups['titles'])}."
         yield "The groups' quality measures were compared by two-sided Mann-Whitney tests."
-    compared = filter(None, [group["groups"], *group["conditions"]])
-    if any((pair["difference"] or {}).get("p_value") for pair in compared):
+    if any(p_value for _, p_value in _comparisons(group)):
         yield f"Differences in the scales' shape were tested by {SHUFFLES:,} permutations."

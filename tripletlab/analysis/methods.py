@@ -1,12 +1,12 @@
 """A methods paragraph with this participant's true parameters, ready to paste into a paper."""
 
 from importlib.metadata import version
-from typing import Any
 
 from tripletlab.analysis.procedure import describe_procedure
 from tripletlab.report.references import cite, references_in
-from tripletlab.report.sections import Results
 from tripletlab.report.words import counted, dimensions_text, listed
+from tripletlab.results.observer import Tracking
+from tripletlab.results.participant import FittedResults, Methods, Results
 from tripletlab.storage.recording import Recording
 
 ESTIMATOR_PAPERS = {
@@ -20,7 +20,7 @@ ESTIMATOR_PAPERS = {
 }
 
 
-def state_methods(results: Results, recording: Recording) -> dict[str, Any]:
+def state_methods(results: Results, recording: Recording) -> Methods:
     """The paragraph as ``text``, and the ``references`` that it cites."""
     sentences = describe_procedure(recording, results["source"])
     sentences += [_trials(results), *_analysis(results), *_tracking(results["tracking"])]
@@ -53,7 +53,7 @@ def _cited(sentence: str, *papers: str) -> str:
     return f"{sentence.removesuffix('.')} {cite(*papers)}."
 
 
-def _dimension(results: Results) -> list[str]:
+def _dimension(results: FittedResults) -> list[str]:
     if results["design_assumption"]:
         return [results["design_assumption"]]
     source = results["dimension_from"]
@@ -67,7 +67,7 @@ def _dimension(results: Results) -> list[str]:
 
 
 def _analysis(results: Results) -> list[str]:
-    if results["problem"]:
+    if not results["scale"]:
         return ["These data did not support a scale."]
     sentences = []
     for method, test in results["dimension_tests"].items():
@@ -77,12 +77,14 @@ def _analysis(results: Results) -> list[str]:
     sentences += _dimension(results)
     stability = results["stability"]
     estimator = ESTIMATOR_PAPERS[results["options"]["estimator"] or "soe"]
-    sources = {
+    sources: tuple[str, ...] = {
         "posterior": ("hoffman", "gower"),
         "wiggle": (estimator, "dissertation", "tamuz", "hoffman"),
         "bootstrap": (estimator, "gower"),
     }[stability["method"]]
-    if results["violations"] or stability["abandoned"]:  # no ordinal estimator took part
+    if (
+        results["response_type"] != "choice" or stability["abandoned"]
+    ):  # no ordinal estimator took part
         sources = tuple(paper for paper in sources if paper != estimator)
     sentences.append(_cited(stability["description"], *dict.fromkeys(sources)))
     folds = ", with the repeats of a trial in one fold," if results["behaviour"]["repeats"] else ""
@@ -111,7 +113,7 @@ def _analysis(results: Results) -> list[str]:
     return sentences
 
 
-def _tracking(tracking: dict[str, Any] | None) -> list[str]:
+def _tracking(tracking: Tracking | None) -> list[str]:
     sentences = []
     if tracking and tracking["head"]:
         sentences.append(

@@ -11,7 +11,7 @@ from tripletlab.analysis.options import Options
 from tripletlab.analysis.output import PARTICIPANT_FILES, check_folder, replacing_results
 from tripletlab.analysis.results import compute_results
 from tripletlab.report.participant import write_report
-from tripletlab.report.sections import Results
+from tripletlab.results.participant import Results
 from tripletlab.scaling.questions import TRIPLET, Question
 from tripletlab.storage.recording import Recording, numbered
 from tripletlab.tables.writing import write_table
@@ -72,8 +72,8 @@ def scale_table(results: Results) -> pd.DataFrame:
     table = pd.DataFrame({"participant": results["participant"], "stimulus": scale["labels"]})
     table[numbered("dim", values.shape[1])] = values
     for k in range(values.shape[1]):
-        for end in ("low", "high"):
-            table[f"{end}_{k + 1}"] = [row[k] for row in scale[end]] if scale[end] else np.nan
+        for name, ends in (("low", scale["low"]), ("high", scale["high"])):
+            table[f"{name}_{k + 1}"] = [row[k] for row in ends] if ends else np.nan
     return table
 
 

@@ -12,12 +12,13 @@ import pandas as pd
 
 from tripletlab.inference.timing import interval_times, missed_frames, openings
 from tripletlab.report.words import counted, listed, within
+from tripletlab.results.participant import SessionInfo
 from tripletlab.scaling import questions
 from tripletlab.scaling.questions import Question
 from tripletlab.storage.recording import Recording
 
 Info = dict[str, Any]
-"""An entry of `Recording.sessions`, or a part of one."""
+"""A part of an entry of `Recording.sessions`."""
 
 _ACTIONS = {
     questions.TRIPLET: "chose which of two stimuli was more similar to a reference",
@@ -178,7 +179,7 @@ def _protocol(design: Info) -> Iterator[str]:
         yield f"Trials were chosen by {_named(selection)}."
 
 
-def _course(session: Info, trials: pd.DataFrame) -> Iterator[str]:
+def _course(session: SessionInfo, trials: pd.DataFrame) -> Iterator[str]:
     main, selection = trials[trials["kind"] == "main"], session["design"]["trials"]
     blocks = trials.loc[trials["kind"] != "practice", "block"].nunique()
     if blocks > 1:

@@ -1,6 +1,10 @@
 """Everything that one participant's report shows, as plain JSON values."""
 
 from collections import Counter
+from typing import cast
+
+import numpy as np
+import pandas as pd
 
 from tripletlab.analysis.doubts import find_doubts
 from tripletlab.analysis.finding import state_finding
@@ -18,7 +22,9 @@ from tripletlab.inference.behaviour import (
 from tripletlab.inference.plain import plain
 from tripletlab.inference.timing import openings, summarize_timing
 from tripletlab.inference.tracking import summarize_tracking
-from tripletlab.report.sections import Results
+from tripletlab.results.display import Summarised
+from tripletlab.results.observer import Behaviour
+from tripletlab.results.participant import Common, Fit, NoFit, RatingScale, Recorded, Results
 from tripletlab.scaling.scoring import trial_accuracy
 from tripletlab.storage.recording import Recording
 
@@ -33,23 +39,29 @@ def compute_results(recording: Recording, options: Options | None = None) -> Res
         raise InputError(
             "Estimators and the accuracy test need comparisons. Leave them out for ratings."
         )
-    results = {"participant": recording.participant, **fit_results(recording, options)}
-    results |= _describe(recording)
-    results["behaviour"] = _behaviour(recording, results, options.seed)
-    results["timing"] = summarize_timing(recording)
-    results["tracking"] = summarize_tracking(recording)
-    results = plain(results | {"options": options})
-    doubts = find_doubts(results)
-    words = {
-        "finding": state_finding(results),
-        "warnings": [doubt.warning for doubt in doubts if doubt.warning],
-        "doubts": [doubt.label for doubt in doubts],
-        "methods": state_methods(results, recording),
+    fit = fit_results(recording, options)
+    common: Common = {
+        "finding": [],
+        "warnings": [],
+        "doubts": [],
+        "methods": {"text": "", "references": []},
+        **_describe(recording),
+        "behaviour": _behaviour(recording, fit, options.seed),
+        "timing": summarize_timing(recording),
+        "tracking": summarize_tracking(recording),
+        "options": plain(options),
+        "group_report": None,
     }
-    return words | results
+    results = cast(Results, Summarised(plain({**common, **fit})))
+    doubts = find_doubts(results)
+    results["finding"] = state_finding(results)
+    results["warnings"] = [doubt.warning for doubt in doubts if doubt.warning]
+    results["doubts"] = [doubt.label for doubt in doubts]
+    results["methods"] = state_methods(results, recording)
+    return results
 
 
-def _describe(recording: Recording) -> Results:
+def _describe(recording: Recording) -> Recorded:
     trials, sessions = recording.trials, recording.sessions
     adaptive, left_out = recording.responses.adaptive, Counter(recording.left_out)
     main = trials["kind"] == "main"
@@ -59,8 +71,11 @@ def _describe(recording: Recording) -> Results:
     displays = [opening["display"] for _, opening in openings(recording)]
     marks = [display["calibrated"] for display in displays if "calibrated" in display]
     return {
+        "participant": recording.participant,
         "experiment": sessions[0]["experiment"] if sessions else None,
         "task": recording.question.name,
+        "response_type": "choice" if recording.question.picks else "rating",
+        "rating_scale": _rating_scale(trials[main & trials["answered"]]),
         "source": source_of(recording),
         "in_order": in_order(recording),
         "simulated": recording.simulated,
@@ -69,7 +84,7 @@ def _describe(recording: Recording) -> Results:
         "n_trials": len(recording.responses),
         "n_active_trials": 0 if adaptive is None else int(adaptive.sum()),
         "left_out": dict(+left_out),
-        "labels": recording.labels,
+        "labels": list(recording.labels),
         "parameters": {
             str(name): [
                 value if isinstance(value, int | float | None) else str(value)
@@ -77,21 +92,33 @@ def _describe(recording: Recording) -> Results:
             ]
             for name, column in recording.parameters.items()
         },
-        "sources": recording.sources,
-        "sessions": sessions,
+        "sources": list(recording.sources),
+        "sessions": list(sessions),
     }
 
 
-def _behaviour(recording: Recording, results: Results, seed: int) -> Results:
+def _rating_scale(trials: pd.DataFrame) -> RatingScale | None:
+    """The line from the values analysed to the ratings as given, if all trials lie on one."""
+    if "level" not in trials or trials["level"].isna().any() or trials["rating"].nunique() < 2:
+        return None
+    values, given = trials[["rating", "level"]].to_numpy(float).T
+    per_unit, at_zero = np.polyfit(values, given, 1).round(9)
+    if not np.allclose(at_zero + per_unit * values, given, atol=1e-6):
+        return None
+    return {"at_zero": at_zero, "per_unit": per_unit, "lowest": given.min(), "highest": given.max()}
+
+
+def _behaviour(recording: Recording, fit: Fit | NoFit, seed: int) -> Behaviour:
     responses, agreement = recording.responses, None
     catch = known_answers(recording, "catch")
-    evidence = None if results["one_answer"] else reversal(responses, catch, seed)
+    evidence = None if fit["one_answer"] else reversal(responses, catch, seed)
     reversed_keys = evidence not in (None, "possible")
-    if results["scale"] and responses.ratings is None and not reversed_keys:
-        agreement = trial_accuracy(responses, results["scale"]["values"])[0]
-    explained = reversed_keys or results["one_answer"]
-    return summarize_behaviour(recording, agreement) | {
-        "guessing": not explained and seems_to_guess(results["quality"], catch),
+    if fit["scale"] and responses.ratings is None and not reversed_keys:
+        agreement = trial_accuracy(responses, np.array(fit["scale"]["values"]))[0]
+    explained = reversed_keys or fit["one_answer"]
+    return {
+        **summarize_behaviour(recording, agreement),
+        "guessing": not explained and seems_to_guess(fit["quality"], catch),
         "reversed_keys": reversed_keys,
         "reversal_evidence": evidence,
     }

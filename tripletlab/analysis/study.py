@@ -4,8 +4,10 @@ import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import partial
+from html import escape
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 from unicodedata import category
 
@@ -27,27 +29,36 @@ from tripletlab.analysis.parallel import spread
 from tripletlab.analysis.participant import compute_results, scale_table, write_files
 from tripletlab.errors import InputError, check_choice
 from tripletlab.report.group import write_group_report
-from tripletlab.report.sections import Results
+from tripletlab.report.words import counted
+from tripletlab.results.group import GroupResults
+from tripletlab.results.participant import Results
 from tripletlab.storage.importing.coding import Coding, split
 from tripletlab.storage.people import person_key
 from tripletlab.storage.recording import Recording
 from tripletlab.tables import write_table
 
 _SETTINGS = (Coding, Options, GroupOptions)
+Computed = tuple[Results, dict[str, bytes]]  # one participant's results, and their files by name
 
 
 @dataclass(frozen=True)
 class Analysis:
+    """What `analyze` found, and where its report is."""
+
     report: Path
     participants: dict[str, Results]
     """Each participant's results by id, as in results.json."""
-    group: Results | None
+    group: GroupResults | None
     """None for a single participant."""
     problems: list[str]
     """A message for each file or participant that had to be left out."""
 
     def __repr__(self) -> str:
-        return f"<Analysis of {len(self.participants)} participants: {self.report}>"
+        return f"<Analysis of {counted(len(self.participants), 'participant')}: {self.report}>"
+
+    def _repr_html_(self) -> str:
+        results: Any = self.group or next(iter(self.participants.values()))
+        return f"<p>{escape(repr(self))}</p>{results._repr_html_()}"
 
 
 def analyze(
@@ -88,55 +99,49 @@ def analyze(
     study = gather(paths, coding, condition, pool)
     wishes = _with_usual_spellings(wishes, study)
     covariates = _check_wishes(study, wishes)
-    alone = len(study.recordings) == 1 and wishes == GroupOptions()
-    folders = dict.fromkeys(study.recordings, "") if alone else _folders(study.recordings)
+    single = len(study.recordings) == 1 and wishes == GroupOptions()
+    folders = dict.fromkeys(study.recordings, "") if single else _folders(study.recordings)
     names = [str(Path(folder, name)) for folder in folders.values() for name in PARTICIPANT_FILES]
     check_folder(
-        out, names if alone else [*GROUP_FILES, *names], ignore | set(map(Path.resolve, paths))
+        out, names if single else [*GROUP_FILES, *names], ignore | set(map(Path.resolve, paths))
     )
 
-    work = partial(_compute, options=options)
+    notes = [*(f"Not used: {problem}" for problem in study.problems), *study.notes]
+    work = partial(_compute, options=options, notes=notes if single else [], in_group=not single)
     computed = spread(
         work, study.recordings.values(), jobs=jobs, cluster=cluster, description="Participants"
     )
     with replacing_results(out) as draft:
-        results = _write_participants(study, computed, draft, folders, alone)
+        results = _write_participants(study, computed, draft, folders)
         participants = {str(unit): found for unit, found in results.items()}
         group = None
-        if not alone:
+        if not single:
             average = not study.split_by_design
             group = compute_group(results, wishes, covariates, options.seed, average)
-            group |= {"files": study.files, "problems": study.problems}
+            group["files"], group["problems"] = study.files, study.problems
             for observer, unit in zip(group["observers"], results, strict=True):
                 observer["report"] = f"{folders[unit]}/report.html"
-            group = describe_group(group, list(results.values())) | group
-            group["warnings"] = [*group["warnings"], *study.notes]
+            describe_group(group, list(results.values()))
+            group["warnings"] += study.notes
             thumbnails = {k: v for r in study.recordings.values() for k, v in r.thumbnails.items()}
             _write_group(draft, participants, group, thumbnails)
     return Analysis(out / "report.html", participants, group, study.problems)
 
 
 def _write_participants(
-    study: Study,
-    computed: Iterable[Results | Exception],
-    draft: Path,
-    folders: dict[Unit, str],
-    alone: bool,
+    study: Study, computed: Iterable[Computed | Exception], draft: Path, folders: dict[Unit, str]
 ) -> dict[Unit, Results]:
     results = {}
-    for (unit, recording), found in zip(study.recordings.items(), computed, strict=True):
-        try:
-            if isinstance(found, Exception):
+    for unit, found in zip(study.recordings, computed, strict=True):
+        if isinstance(found, Exception):  # one participant must not cost the others their results
+            if isinstance(found, OSError) or len(study.recordings) == 1:
                 raise found
-            if alone:
-                found["warnings"] += [f"Not used: {problem}" for problem in study.problems]
-                found["warnings"] += study.notes
-            write_files(found, draft / folders[unit], recording.thumbnails)
-            results[unit] = found
-        except Exception as error:  # one participant must not cost the others their results
-            if isinstance(error, OSError) or len(study.recordings) == 1:
-                raise
-            study.problems.append(f"The analysis of {unit} failed: {error}")
+            study.problems.append(f"The analysis of {unit} failed: {found}")
+            continue
+        results[unit], files = found
+        for name, content in files.items():
+            (draft / folders[unit] / name).parent.mkdir(parents=True, exist_ok=True)
+            (draft / folders[unit] / name).write_bytes(content)
     if not results:
         raise InputError(study.problems[-1])
     return results
@@ -158,19 +163,19 @@ def _sort_settings(settings: Mapping[str, Any]) -> tuple[Coding, Options, GroupO
 
 
 def _with_usual_spellings(wishes: GroupOptions, study: Study) -> GroupOptions:
-    people = {person_key(unit.participant): unit.participant for unit in study.recordings}
-    exclude = tuple(people.get(person_key(who), who) for who in split(wishes.exclude))
+    participants = {person_key(unit.participant): unit.participant for unit in study.recordings}
+    exclude = tuple(participants.get(person_key(who), who) for who in split(wishes.exclude))
     return replace(wishes, exclude=exclude)
 
 
 def _check_wishes(study: Study, wishes: GroupOptions) -> pd.DataFrame:
     """Refuse a misspelt name before the long work begins, and return the covariates."""
-    people = list(dict.fromkeys(unit.participant for unit in study.recordings))
+    participants = list(dict.fromkeys(unit.participant for unit in study.recordings))
     for who in split(wishes.exclude):
-        check_choice("A participant to exclude", who, people)
+        check_choice("A participant to exclude", who, participants)
     labels = dict.fromkeys(label for r in study.recordings.values() for label in r.labels)
     anchor_indices(wishes.anchors, list(labels))
-    kept = [who for who in people if who not in split(wishes.exclude)]
+    kept = [who for who in participants if who not in split(wishes.exclude)]
     covariates = read_covariates(_each(wishes.covariates), kept)
     if not any(recording.streams for recording in study.recordings.values()):
         if wishes.groups:
@@ -191,16 +196,28 @@ def _folders(units: Iterable[Unit]) -> dict[Unit, str]:
     return {unit: name for name, unit in names.items()}
 
 
-def _compute(recording: Recording, options: Options) -> Results | Exception:
-    """An error is handed back, because raising it would stop the other workers."""
+def _compute(
+    recording: Recording, options: Options, notes: list[str], in_group: bool
+) -> Computed | Exception:
+    """The files come back as bytes, because a cluster's workers may not share our disk.
+
+    An error is handed back, because raising it would stop the other workers.
+    """
     try:
-        return compute_results(recording, options)
+        results = compute_results(recording, options)
+        results["warnings"] += notes
+        results["group_report"] = "../../report.html" if in_group else None
+        with TemporaryDirectory() as name:
+            folder = Path(name)
+            write_files(results, folder, recording.thumbnails)
+            files = [file for file in folder.rglob("*") if file.is_file()]
+            return results, {f.relative_to(folder).as_posix(): f.read_bytes() for f in files}
     except Exception as error:
         return error
 
 
 def _write_group(
-    out: Path, participants: dict[str, Results], group: Results, thumbnails: dict[str, bytes]
+    out: Path, participants: dict[str, Results], group: GroupResults, thumbnails: dict[str, bytes]
 ) -> None:
     text = json.dumps({"group": group, "participants": participants}, allow_nan=False, indent=1)
     (out / "results.json").write_text(text, encoding="utf-8")
@@ -209,8 +226,14 @@ def _write_group(
     quality = pd.DataFrame(group["observers"]).drop(columns="id")
     write_table(quality.assign(flags=quality["flags"].map("; ".join)), out / "quality.csv")
     mean, aligned = pd.DataFrame(columns=["stimulus"]), pd.DataFrame(columns=["participant"])
-    if scale := group["scale"]:
-        parts = {"dim": scale["values"], **{key: scale[key] for key in ("error", "low", "high")}}
+    if group["scale"]:
+        scale = group["scale"]
+        parts: dict[str, list] = {
+            "dim": scale["values"],
+            "error": scale["error"],
+            "low": scale["low"],
+            "high": scale["high"],
+        }
         mean = _columns(scale["labels"], parts)
         own = {who: _columns(scale["labels"], {"dim": v}) for who, v in group["aligned"].items()}
         aligned = pd.concat(own, names=["participant"]).reset_index(level=0)

@@ -1,11 +1,19 @@
 """How the observer went about the task: catch trials, repeats, sides, speed and drift."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from scipy.special import bdtr, chdtrc, ndtr
 
+from tripletlab.results.observer import (
+    Conduct,
+    Course,
+    Drift,
+    KnownAnswers,
+    Repeats,
+    ResponseTime,
+    SideBias,
+    UsualAnswer,
+)
 from tripletlab.scaling.responses import Responses
 from tripletlab.storage.recording import Recording
 
@@ -16,9 +24,7 @@ TRIALS_PER_PART = 30
 NEARLY_ALWAYS = 0.9
 
 
-def summarize_behaviour(
-    recording: Recording, agreement: np.ndarray | None = None
-) -> dict[str, Any]:
+def summarize_behaviour(recording: Recording, agreement: np.ndarray | None = None) -> Conduct:
     """Each measure, or None where the recording cannot tell.
 
     ``agreement`` is, for each of the responses, the share of its comparisons that the scale fits.
@@ -66,7 +72,7 @@ def in_order(recording: Recording) -> bool:
     return True
 
 
-def usual_answer(recording: Recording) -> dict[str, Any] | None:
+def usual_answer(recording: Recording) -> UsualAnswer | None:
     """The ``share`` of the most frequent key or rating, and the count of the ``others``.
 
     None for a table sorted by answer, such as anchor, near, far, which has no keys in it.
@@ -102,7 +108,7 @@ def keeps_to_one_answer(recording: Recording, held_out_accuracy: float | None = 
     return bool(held_out_accuracy <= 0.5 + 3 / np.sqrt(12 * usual["others"]))
 
 
-def known_answers(recording: Recording, kind: str) -> dict[str, Any] | None:
+def known_answers(recording: Recording, kind: str) -> KnownAnswers | None:
     """The accuracy on ``catch`` or ``practice`` trials, and its p-values against chance."""
     trials, question = recording.trials, recording.question
     if "correct" not in trials or not question.picks:
@@ -121,7 +127,7 @@ def known_answers(recording: Recording, kind: str) -> dict[str, Any] | None:
     }
 
 
-def _repeats(responses: Responses) -> dict[str, Any] | None:
+def _repeats(responses: Responses) -> Repeats | None:
     """Compare each trial with the last one that asked the same, wherever the stimuli stood."""
     question = responses.question
     pairs = np.sort(responses.shown[:, np.array(question.pairs)], axis=2)
@@ -151,7 +157,7 @@ def _repeats(responses: Responses) -> dict[str, Any] | None:
     }
 
 
-def _side_bias(recording: Recording) -> dict[str, Any] | None:
+def _side_bias(recording: Recording) -> SideBias | None:
     responses, question = recording.responses, recording.question
     if not question.picks or not usual_answer(recording):
         return None
@@ -185,7 +191,7 @@ def _is_balanced(responses: Responses) -> bool:
     return bool(chdtrc(freedom, ((table - expected) ** 2 / expected).sum()) > 1e-6)
 
 
-def _response_time(main: pd.DataFrame) -> dict[str, Any] | None:
+def _response_time(main: pd.DataFrame) -> ResponseTime | None:
     if "rt" not in main or not (main["rt"] > 0).any():
         return None
     seconds = main["rt"].dropna().to_numpy(float)
@@ -200,9 +206,7 @@ def _response_time(main: pd.DataFrame) -> dict[str, Any] | None:
     }
 
 
-def _drift(
-    responses: Responses, main: pd.DataFrame, agreement: np.ndarray | None
-) -> dict[str, Any] | None:
+def _drift(responses: Responses, main: pd.DataFrame, agreement: np.ndarray | None) -> Drift | None:
     if len(responses) < 2 * TRIALS_PER_PART:
         return None
     if agreement is not None and responses.adaptive is not None:
@@ -216,9 +220,7 @@ def _drift(
     }
 
 
-def _course(
-    values: np.ndarray | None, least_change: float, skewed: bool = False
-) -> dict[str, Any] | None:
+def _course(values: np.ndarray | None, least_change: float, skewed: bool = False) -> Course | None:
     """A measure over the session, and whether it has a trend that is both clear and sizeable."""
     if values is None or np.isfinite(values).sum() < 2 * TRIALS_PER_PART:
         return None

@@ -23,5 +23,5 @@ def plain(value: Any) -> Any:
 class Plain:
     """Gives a dataclass `to_dict`, which leaves out the fields marked ``repr=False``."""
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> Any:
         return plain(self)

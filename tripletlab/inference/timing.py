@@ -1,15 +1,17 @@
 """How closely the display kept to the intended timeline."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
+from tripletlab.results.observer import ErrorSize, Timing, TrialTimes
+from tripletlab.results.participant import SessionInfo
 from tripletlab.storage.cutting import trial_ends
 from tripletlab.storage.recording import Recording
 
 
-def summarize_timing(recording: Recording) -> dict[str, Any] | None:
+def summarize_timing(recording: Recording) -> Timing | None:
     """Onsets, offsets and dropped frames, overall and by trial. None for tables.
 
     A trial's errors are those of its worst interval, replays included. An interval that the
@@ -43,11 +45,13 @@ def summarize_timing(recording: Recording) -> dict[str, Any] | None:
         "trials_cut_short": shown.loc[shown["cut_short"], "trial"].nunique(),
         "onset_error_ms": _size(onset_error),
         "duration_error_ms": _size(duration_error),
-        "by_trial": {"trial": (by_trial.index + 1).tolist(), **by_trial.to_dict("list")},
+        "by_trial": cast(
+            TrialTimes, {"trial": (by_trial.index + 1).tolist(), **by_trial.to_dict("list")}
+        ),
     }
 
 
-def openings(recording: Recording) -> list[tuple[dict[str, Any], dict[str, Any]]]:
+def openings(recording: Recording) -> list[tuple[SessionInfo, dict[str, Any]]]:
     """Each time that a display was opened and showed trials: the session, and that opening."""
     return [
         (session, opening)
@@ -90,7 +94,7 @@ def _refresh_rate(display: dict[str, Any]) -> float:
     return max(display.get("refresh_rate") or 0, display["frame_rate"])
 
 
-def _size(error: pd.Series) -> dict[str, float] | None:
+def _size(error: pd.Series) -> ErrorSize | None:
     milliseconds = 1000 * np.abs(error.dropna().to_numpy(float))
     if not len(milliseconds):
         return None  # stimuli that stay until the answer have no intended duration

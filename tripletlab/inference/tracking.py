@@ -4,11 +4,10 @@ Only samples recorded while a stimulus of a main or catch trial was on count. Ho
 moves between the stimuli, or while answering, says nothing of how they looked at them.
 """
 
-from typing import Any
-
 import numpy as np
 
 from tripletlab.inference.plain import plain
+from tripletlab.results.observer import Dwell, Gaze, GazeDensity, Head, Tracking
 from tripletlab.storage.cutting import cut
 from tripletlab.storage.recording import Recording
 from tripletlab.storage.streams import Stream
@@ -21,7 +20,7 @@ _DRAWN_CELLS = 80
 _LONGEST_STEP = 0.1  # s; samples further apart than this, or than three periods, have a gap
 
 
-def summarize_tracking(recording: Recording) -> dict[str, Any] | None:
+def summarize_tracking(recording: Recording) -> Tracking | None:
     """The ``head``, ``gaze`` and ``dwell`` measures, each None without a stream for it."""
     if not recording.streams or not len(recording.trials):
         return None
@@ -31,13 +30,12 @@ def summarize_tracking(recording: Recording) -> dict[str, Any] | None:
     # A headset's panels are located in the room, and so is the point that the gaze meets.
     in_room = [recording.streams[name] for name in {"gaze_scene"} & set(recording.streams)]
     on_panels = (eyes if on_screen else in_room) if recording.intervals["x"].notna().any() else []
-    return plain(
-        {
-            "head": _head(head, recording) if head else None,
-            "gaze": _gaze(eyes, recording) if eyes and not on_screen else None,
-            "dwell": _dwell(on_panels, recording) if on_panels else None,
-        }
-    )
+    tracking: Tracking = {
+        "head": _head(head, recording) if head else None,
+        "gaze": _gaze(eyes, recording) if eyes and not on_screen else None,
+        "dwell": _dwell(on_panels, recording) if on_panels else None,
+    }
+    return plain(tracking)
 
 
 def head_speeds(head: Stream, trial: np.ndarray, n_trials: int) -> np.ndarray:
@@ -64,7 +62,7 @@ def head_behaviour(mean_speeds: np.ndarray) -> str:
     return "dynamic" if mean_speeds.max() > DYNAMIC_SPEED else "static"
 
 
-def gaze_density(directions: np.ndarray) -> dict[str, Any]:
+def gaze_density(directions: np.ndarray) -> GazeDensity:
     """The kernel density of gaze vectors over longitude and latitude, and the area holding 95%."""
     from scipy.ndimage import gaussian_filter
 
@@ -116,15 +114,18 @@ def _longest_step(stream: Stream) -> float:
     return max(_LONGEST_STEP, 3 / stream.info.rate if stream.info.rate else 0)
 
 
-def _head(head: Stream, recording: Recording) -> dict[str, Any] | None:
+def _head(head: Stream, recording: Recording) -> Head | None:
     speeds = head_speeds(head, _counted_trial(head, recording), len(recording.trials))
     measured = np.flatnonzero(np.isfinite(speeds[:, 0]))
     if not len(measured):
         return None
     mean = speeds[measured].mean(axis=0)
+    yaw, pitch, roll = speeds[measured].T.tolist()
     return {
-        "trials": measured,
-        **dict(zip(ANGLES, speeds[measured].T, strict=True)),
+        "trials": measured.tolist(),
+        "yaw": yaw,
+        "pitch": pitch,
+        "roll": roll,
         "mean": dict(zip(ANGLES, mean, strict=True)),
         "speed": mean.max(),
         "threshold": DYNAMIC_SPEED,
@@ -133,7 +134,7 @@ def _head(head: Stream, recording: Recording) -> dict[str, Any] | None:
     }
 
 
-def _gaze(eyes: list[Stream], recording: Recording) -> dict[str, Any] | None:
+def _gaze(eyes: list[Stream], recording: Recording) -> Gaze | None:
     first, last = eyes[0], eyes[-1]
     directions = first.columns("x", "y", "z")
     usable = first.valid & (_counted_trial(first, recording) >= 0)
@@ -144,10 +145,10 @@ def _gaze(eyes: list[Stream], recording: Recording) -> dict[str, Any] | None:
     usable &= np.isfinite(directions).all(axis=1)
     if not usable.any():
         return None
-    return gaze_density(directions[usable]) | {"valid_share": _valid_share(eyes, recording)}
+    return {**gaze_density(directions[usable]), "valid_share": _valid_share(eyes, recording)}
 
 
-def _dwell(eyes: list[Stream], recording: Recording) -> dict[str, Any]:
+def _dwell(eyes: list[Stream], recording: Recording) -> Dwell:
     """Mean seconds of gaze on each stimulus per showing, averaged over the eyes with samples."""
     shown, count = recording.intervals, len(recording.labels)
     counted = (recording.trials["kind"] != "practice").to_numpy()[shown["trial"]]
@@ -166,7 +167,7 @@ def _dwell(eyes: list[Stream], recording: Recording) -> dict[str, Any]:
     showings = np.bincount(shown["stimulus"], minlength=count)
     totals = np.mean(per_eye, axis=0) if per_eye else np.full(count, np.nan)
     return {
-        "labels": recording.labels,
-        "seconds": totals / np.where(showings, showings, np.nan),
+        "labels": list(recording.labels),
+        "seconds": (totals / np.where(showings, showings, np.nan)).tolist(),
         "valid_share": _valid_share(eyes, recording),
     }

@@ -3,7 +3,7 @@
 `GroupResults` may lack a mean scale. After ``if group["scale"]:``, mypy knows that it has one.
 """
 
-from typing import NotRequired, TypedDict
+from typing import TypedDict
 
 from tripletlab.results.participant import Parameters
 from tripletlab.results.scale import Matrix, Neighbourhood
@@ -106,15 +106,20 @@ class ExponentialCurve(TypedDict):
     y: list[float]  # the curve there
 
 
-class Models(TypedDict):
+class Predictions(TypedDict):
     """How well the parameters predict the scale of an observer who was left out."""
 
     parameters: list[str]  # the numeric ones
-    observers: list[str]  # in the order of r2
     r2: dict[str, list[float]]  # by model, for each observer
     median_r2: dict[str, float]  # by model
     along: str | None  # the exponential model's parameter, if one has enough levels
     curves: list[ExponentialCurve]  # that model's
+
+
+class Models(Predictions):
+    """`Predictions` within a group's results."""
+
+    observers: list[str]  # in the order of r2
 
 
 class Effect(TypedDict):
@@ -122,7 +127,7 @@ class Effect(TypedDict):
 
     error: float  # its standard error
     p_value: float  # before correction
-    p_holm: NotRequired[float]  # after Holm's correction; always there in finished results
+    p_holm: float  # after Holm's correction
 
 
 class Term(Effect):
@@ -158,7 +163,9 @@ class File(TypedDict):
     left_out: dict[str, int]  # rows that were not, by reason
 
 
-class _Common(TypedDict):
+class Common(TypedDict):
+    """What every group's results hold, with a mean scale or without."""
+
     finding: list[str]  # a headline, then the sentences that qualify it
     warnings: list[str]  # what to know before using these results
     methods: str  # a paragraph for a paper
@@ -198,11 +205,11 @@ class NoMean(TypedDict):
     effects: None
 
 
-class GroupWithMean(_Common, Mean):
+class GroupWithMean(Common, Mean):
     """The results of a group that has a mean scale."""
 
 
-class GroupWithoutMean(_Common, NoMean):
+class GroupWithoutMean(Common, NoMean):
     """The results of a group that has none."""
 
 

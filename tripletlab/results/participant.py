@@ -21,7 +21,6 @@ Parameters = dict[str, list[float | str | None]]  # by name, a value for each st
 class SessionInfo(TypedDict):
     """A session file's attributes, which docs/files.md explains."""
 
-    format_version: int  # of the file
     experiment: str  # its name
     participant: str  # the id as it was typed
     started: str  # ISO 8601
@@ -85,7 +84,9 @@ class Methods(TypedDict):
     references: list[str]  # the works that it cites
 
 
-class _Common(Recorded):
+class Common(Recorded):
+    """What all results hold, with a scale or without."""
+
     finding: list[str]  # a headline, then the sentences that qualify it
     warnings: list[str]  # what to know before using these data
     doubts: list[str]  # the same in a few words each, for the group's flags
@@ -139,11 +140,11 @@ class NoFit(TypedDict):
     violations: None
 
 
-class FittedResults(_Common, Fit):
+class FittedResults(Common, Fit):
     """The results of a participant who has a scale."""
 
 
-class UnfittedResults(_Common, NoFit):
+class UnfittedResults(Common, NoFit):
     """The results of a participant who has none."""
 
 

@@ -8,11 +8,12 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
+from tripletlab.results.participant import SessionInfo
 from tripletlab.scaling.questions import Question
 from tripletlab.storage.history import History
 from tripletlab.storage.journal import Record
@@ -34,7 +35,7 @@ class Contents:
     """``label``, ``kind``, ``fingerprint`` and ``scaled``."""
 
     @property
-    def info(self) -> dict[str, Any]:
+    def info(self) -> SessionInfo:
         return self.recording.sessions[0]
 
     @property
@@ -52,11 +53,12 @@ def make_contents(
     opened = events[events["name"] == "opened"]
     displays = dict(zip(opened["time"], map(json.loads, opened["detail"]), strict=True))
     settings = observed_settings(info["design"], stimuli)
+    attributes = info | _openings(displays, fields["trials"]) | {"settings": settings}
     recording = Recording(
         participant=info["participant"],
         labels=tuple(stimuli["label"][stimuli["scaled"]]),
         extra_labels=tuple(stimuli["label"][~stimuli["scaled"]]),
-        sessions=(info | _openings(displays, fields["trials"]) | {"settings": settings},),
+        sessions=(cast(SessionInfo, attributes),),
         **fields,
     )
     return Contents(recording, events, stimuli)
@@ -123,7 +125,7 @@ def unite_recordings(copies: Sequence[Recording]) -> Recording:
         intervals=intervals.reset_index(drop=True),
         thumbnails={label: png for copy in copies for label, png in copy.thumbnails.items()},
         streams=unite_streams(copy.streams for copy in copies),
-        sessions=(infos[0] | state | _openings(displays, trials),),
+        sessions=(cast(SessionInfo, infos[0] | state | _openings(displays, trials)),),
         sources=tuple(dict.fromkeys(name for copy in copies for name in copy.sources)),
     )
 

@@ -46,7 +46,7 @@ def read_past(folder: Path) -> Past:
     times = [float(time) for stream in recording.streams.values() for time in stream.time[-1:]]
     times += [event["time"] for event in history.events]
     times += [trial["onset"] + (trial["rt"] or 0) for trial in history.trials]
-    info = {name: contents.info[name] for name in (*PLAIN_ATTRIBUTES, *JSON_ATTRIBUTES)}
+    info = {name: dict(contents.info)[name] for name in (*PLAIN_ATTRIBUTES, *JSON_ATTRIBUTES)}
     return Past(info, history, max(times, default=0.0))
 
 

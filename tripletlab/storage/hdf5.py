@@ -38,7 +38,7 @@ _PLAIN = (*PLAIN_ATTRIBUTES, "finished", "damaged_records")
 
 def write(contents: Contents, target: BinaryIO, built_from: str = "") -> None:
     """``built_from`` is a digest of the files that the contents were gathered from."""
-    recording, info = contents.recording, contents.info
+    recording, info = contents.recording, dict(contents.info)
     with h5py.File(target, "w") as file:
         file.attrs.update(
             {name: info[name] for name in _PLAIN}

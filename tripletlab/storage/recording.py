@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from tripletlab.results.participant import SessionInfo
 from tripletlab.scaling.questions import Question
 from tripletlab.scaling.responses import Responses
 from tripletlab.storage.streams import Stream
+from tripletlab.tables.notebook import notebook_view
 
 
 def numbered(prefix: str, count: int) -> list[str]:
@@ -17,7 +18,7 @@ def numbered(prefix: str, count: int) -> list[str]:
     return [f"{prefix}_{number + 1}" for number in range(count)]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Recording:
     participant: str
     question: Question
@@ -45,13 +46,21 @@ class Recording:
     ``dropped_frames``, and its place on a monitor in pixels: ``x``, ``y``, ``width``, ``height``.
     Empty for tables."""
     streams: dict[str, Stream] = field(default_factory=dict)
-    sessions: tuple[dict[str, Any], ...] = ()
-    """For each session file: ``design``, ``display``, ``seed``, ``software``, ``started``,
-    ``simulated`` and ``finished``. Empty for tables."""
+    sessions: tuple[SessionInfo, ...] = ()
+    """The attributes of each session file. Empty for tables."""
     sources: tuple[str, ...] = ()
     """The names of the files read."""
     left_out: dict[str, int] = field(default_factory=dict)
     """Rows of those files that did not become trials, counted by reason."""
+
+    def __repr__(self) -> str:
+        return (
+            f"<Recording of {self.participant}: {len(self.trials):,} {self.question.name} trials, "
+            f"{len(self.labels):,} stimuli>"
+        )
+
+    def _repr_html_(self) -> str:
+        return notebook_view(self, self.trials)
 
     @property
     def simulated(self) -> bool:

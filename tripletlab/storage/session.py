@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from tripletlab.errors import InputError, StorageError
+from tripletlab.results.participant import SessionInfo
 from tripletlab.scaling.responses import Responses
 from tripletlab.storage import hdf5, saving
 from tripletlab.storage.contents import Contents, unite
@@ -19,6 +19,7 @@ from tripletlab.storage.people import person_key
 from tripletlab.storage.recording import Recording
 from tripletlab.storage.saving import JOURNAL_FILE, JOURNALS, SESSION_FILE
 from tripletlab.storage.streams import Stream
+from tripletlab.tables.notebook import notebook_view
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,7 +43,7 @@ class Session:
         return self.recording.streams
 
     @property
-    def info(self) -> dict[str, Any]:
+    def info(self) -> SessionInfo:
         """The file's attributes: design, display, seed, software and so on."""
         return self.recording.sessions[0]
 
@@ -58,6 +59,9 @@ class Session:
     def __repr__(self) -> str:
         state = "finished" if self.finished else "unfinished"
         return f"<Session {self.path}: {len(self.trials)} trials, {state}>"
+
+    def _repr_html_(self) -> str:
+        return notebook_view(self, self.trials)
 
 
 def open_session(path: str | PathLike[str]) -> Session:

@@ -9,6 +9,7 @@ import pandas as pd
 from tripletlab.inference.dimension.accuracy import holm
 from tripletlab.inference.groups import ALPHA
 from tripletlab.inference.groups.mean import half_width
+from tripletlab.results.group import MeasureTest
 
 SHUFFLES = 4999
 _NORMAL = 1e9  # degrees of freedom at which t is the normal distribution
@@ -32,11 +33,11 @@ class Difference:
     """Of any difference at all, by permuting observers. None if they are too few to reach ALPHA."""
 
 
-def mann_whitney(measures: pd.DataFrame, in_second: np.ndarray) -> list[dict]:
+def mann_whitney(measures: pd.DataFrame, in_second: np.ndarray) -> list[MeasureTest]:
     """A two-sided test of each column that at least two observers of each group have."""
     from scipy.stats import mannwhitneyu
 
-    rows = []
+    rows: list[MeasureTest] = []
     for name, values in measures.items():
         first, second = values[~in_second].dropna(), values[in_second].dropna()
         if min(len(first), len(second)) >= 2 and values.nunique() > 1:
@@ -44,7 +45,14 @@ def mann_whitney(measures: pd.DataFrame, in_second: np.ndarray) -> list[dict]:
             medians = [first.median(), second.median()]
             higher = int(2 * u < len(first) * len(second))
             rows.append(
-                {"measure": name, "medians": medians, "higher": higher, "u": u, "p_value": p_value}
+                {
+                    "measure": str(name),
+                    "medians": medians,
+                    "higher": higher,
+                    "u": u,
+                    "p_value": p_value,
+                    "p_holm": p_value,
+                }
             )
     for row, adjusted in zip(rows, holm(np.array([row["p_value"] for row in rows])), strict=True):
         row["p_holm"] = adjusted

@@ -10,7 +10,6 @@ slopes.
 """
 
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,13 +18,14 @@ from scipy.special import stdtr
 from tripletlab.inference.dimension.accuracy import holm
 from tripletlab.inference.groups import ALPHA
 from tripletlab.inference.groups.mean import means_of_the_others
+from tripletlab.results.group import Angle, Effect, Effects, Term
 
 _SPARE = 2  # degrees of freedom to leave when adding terms
 
 
 def linear_effects(
     aligned: np.ndarray, parameters: pd.DataFrame, covariates: pd.DataFrame
-) -> dict[str, Any]:
+) -> Effects:
     """Test each parameter term, alone and crossed with each covariate term.
 
     All variables are centred, so a slope holds at the mean of the others. A covariate alone has
@@ -56,14 +56,15 @@ def linear_effects(
     sizes = weights[..., 0] if one_dimension else np.linalg.norm(weights, axis=2)
     # The t-test is exact if observers differ along one direction, and otherwise conservative.
     p_values = _t_test(sizes, errors, freedom)
-    rows = [
+    rows: list[Term] = [
         {
             "term": " × ".join(names[term] + covariate),
             "has_covariate": bool(covariate),
             "coefficient": sizes[place, term],
-            "slopes": weights[place, term],
+            "slopes": weights[place, term].tolist(),
             "error": errors[place, term],
             "p_value": p_values[place, term],
+            "p_holm": p_values[place, term],
         }
         for place, covariate in enumerate(between)
         for term in range(1, len(names))
@@ -74,8 +75,9 @@ def linear_effects(
         if len(name) == 1 and p_values[0, term] < ALPHA
     }
     angles = [] if one_dimension else _angles(clear)
-    adjusted = holm(np.array([row["p_value"] for row in rows + angles]))
-    for row, p_value in zip(rows + angles, adjusted, strict=True):
+    effects: list[Effect] = [*rows, *angles]
+    adjusted = holm(np.array([row["p_value"] for row in effects]))
+    for row, p_value in zip(effects, adjusted, strict=True):
         row["p_holm"] = p_value
     return {"terms": rows, "angles": angles, "freedom": freedom, "not_fitted": unfitted + dropped}
 
@@ -84,16 +86,22 @@ def _t_test(estimate: np.ndarray, error: np.ndarray, freedom: int) -> np.ndarray
     return 2 * stdtr(freedom, -np.abs(estimate) / np.maximum(error, 1e-12))
 
 
-def _angles(slopes: dict[str, np.ndarray]) -> list[dict[str, Any]]:
+def _angles(slopes: dict[str, np.ndarray]) -> list[Angle]:
     """From each parameter's slopes, (observers, dimensions), with errors by the jackknife."""
-    rows = []
+    rows: list[Angle] = []
     for (name, first), (other, second) in combinations(slopes.items(), 2):
         angle, freedom = _degrees(first.mean(axis=0), second.mean(axis=0)), len(first) - 1
         without_each = _degrees(means_of_the_others(first), means_of_the_others(second))
         error = np.sqrt(freedom) * without_each.std()
-        p_value = _t_test(angle - 90, error, freedom)
+        p_value = float(_t_test(angle - 90, error, freedom))
         rows.append(
-            {"parameters": [name, other], "degrees": angle, "error": error, "p_value": p_value}
+            {
+                "parameters": [name, other],
+                "degrees": float(angle),
+                "error": error,
+                "p_value": p_value,
+                "p_holm": p_value,
+            }
         )
     return rows
 

@@ -1,13 +1,13 @@
 """Predict the scale from the stimuli's parameters, for an observer who was left out."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from tqdm import trange
 
 from tripletlab.inference.groups.mean import means_of_the_others
+from tripletlab.results.group import ExponentialCurve, Predictions
 
 TREES = 100
 _ROWS_A_STIMULUS = 20  # in each tree's sample, so that a forest's cost stops growing with the group
@@ -44,9 +44,9 @@ class Exponential:
                 fitted[rows, dimension] = self._bases[number][best] @ weights
         return fitted
 
-    def curves(self, scale: np.ndarray) -> list[dict[str, Any]]:
+    def curves(self, scale: np.ndarray) -> list[ExponentialCurve]:
         """The coefficients and points of each curve that has enough levels to bend."""
-        curves = []
+        curves: list[ExponentialCurve] = []
         for number, rows in enumerate(self.sets):
             if not self._bends(rows):
                 continue
@@ -59,9 +59,16 @@ class Exponential:
                 with np.errstate(over="ignore"):
                     b, c = weights[1] * np.exp(-rate * self.x.mean()), np.exp(rate)
                 curves.append(
-                    {"dimension": dimension + 1, "fixed": fixed, "stimuli": rows}
-                    | {"a": weights[0] + linear[0] @ weights[2:], "b": b, "c": c}
-                    | {"x": x, "y": self._basis(x, linear, _RATES[[best]])[0] @ weights}
+                    {
+                        "dimension": dimension + 1,
+                        "fixed": fixed,
+                        "stimuli": rows.tolist(),
+                        "a": weights[0] + linear[0] @ weights[2:],
+                        "b": b,
+                        "c": c,
+                        "x": x.tolist(),
+                        "y": (self._basis(x, linear, _RATES[[best]])[0] @ weights).tolist(),
+                    }
                 )
         return curves
 
@@ -81,7 +88,7 @@ class Exponential:
         return best, weights[best]
 
 
-def compare_models(aligned: np.ndarray, parameters: pd.DataFrame, seed: int = 0) -> dict[str, Any]:
+def compare_models(aligned: np.ndarray, parameters: pd.DataFrame, seed: int = 0) -> Predictions:
     """Each model's leave-one-observer-out R², and the exponential curves of the mean scale.
 
     Every observer has a value for every stimulus, so a least-squares fit to the other observers
@@ -103,16 +110,22 @@ def compare_models(aligned: np.ndarray, parameters: pd.DataFrame, seed: int = 0)
     models: dict[str, Callable[[int], np.ndarray]] = {
         "linear": lambda observer: design @ np.linalg.lstsq(design, others[observer])[0]
     }
-    result: dict[str, Any] = {"parameters": list(parameters), "along": None, "curves": []}
+    along, curves = None, []
     if parameters.nunique().max() >= _FEWEST_LEVELS:
         exponential = Exponential(parameters)
         models["exponential"] = lambda observer: exponential.predict(others[observer])
-        result |= {"along": exponential.along, "curves": exponential.curves(aligned.mean(axis=0))}
+        along, curves = exponential.along, exponential.curves(aligned.mean(axis=0))
     models["random forest"] = forest
     total = np.sum((aligned - aligned.mean(axis=1, keepdims=True)) ** 2, axis=(1, 2))
-    result["r2"] = {}
+    r2 = {}
     for name, predict in models.items():
         observers = trange(len(aligned), desc=name, delay=2, leave=False, disable=None)
         predicted = np.array(list(map(predict, observers)))
-        result["r2"][name] = 1 - np.sum((aligned - predicted) ** 2, axis=(1, 2)) / total
-    return result | {"median_r2": {name: np.median(r2) for name, r2 in result["r2"].items()}}
+        r2[name] = (1 - np.sum((aligned - predicted) ** 2, axis=(1, 2)) / total).tolist()
+    return {
+        "parameters": list(parameters),
+        "r2": r2,
+        "median_r2": {name: float(np.median(scores)) for name, scores in r2.items()},
+        "along": along,
+        "curves": curves,
+    }

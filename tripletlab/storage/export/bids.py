@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tripletlab.results.participant import SessionInfo
 from tripletlab.storage.cutting import trial_ends
 from tripletlab.storage.export import bids_streams
 from tripletlab.storage.export.tidy import numbered_sessions, trial_table
@@ -45,7 +46,7 @@ _TRIAL_TYPES = {
 def write_bids(sessions: list[Session], out: Path) -> None:
     subjects = _labels({session.info["participant"] for session in sessions})
     tasks = _labels({session.info["experiment"] for session in sessions})
-    name = ", ".join(sorted(tasks)) + " (simulated)" * sessions[0].info["simulated"]
+    name = ", ".join(sorted(tasks)) + (" (simulated)" if sessions[0].info["simulated"] else "")
     version = sessions[0].info["software"]["tripletlab"]
     description = {"Name": name, "BIDSVersion": "1.11.0", "DatasetType": "raw"}
     generated = {"GeneratedBy": [{"Name": "tripletlab", "Version": version}]}
@@ -63,7 +64,8 @@ def write_bids(sessions: list[Session], out: Path) -> None:
         openings = session.events["time"][session.events["name"] == "opened"].to_numpy()
         bounds = [-np.inf, *openings[1:], np.inf]
         spans = [s for s in pairwise(bounds) if _within(session, s).any()]
-        stem, scans = f"sub-{subject}_ses-{number:02}", {}
+        stem = f"sub-{subject}_ses-{number:02}"
+        scans: dict[str, str] = {}
         for run, span in enumerate(spans, 1):
             scans |= _write_run(session, span, folder, f"{stem}_task-{task}", run)
         if scans:
@@ -110,7 +112,7 @@ def _write_run(
     return {f"{stems[1]}_motion.tsv": f"{began:%Y-%m-%dT%H:%M:%S.%f}Z"} if head else {}
 
 
-def _task(info: dict[str, Any]) -> dict[str, str]:
+def _task(info: SessionInfo) -> dict[str, str]:
     design = info["design"]
     settings = "; ".join(f"{name}: {value}" for name, value in info["settings"].items())
     return {
@@ -129,7 +131,7 @@ def _events(session: Session) -> pd.DataFrame:
     return table[["onset"]].assign(duration=duration, response_time=table["rt"]).join(table[rest])
 
 
-def _presentation(info: dict[str, Any], span: tuple[float, float]) -> dict[str, Any]:
+def _presentation(info: SessionInfo, span: tuple[float, float]) -> dict[str, Any]:
     """The display as it was found for this run, which need not be as for the last."""
     later = (each["display"] for each in info["openings"] if each["time"] >= span[0])
     display = next(later, info["display"])
