@@ -16,10 +16,15 @@ from tripletlab.stimuli.collection import Stimuli
 
 @dataclass(frozen=True)
 class Known:
-    """A practice or catch trial written out: its labels, the reference first, and its answer.
+    """A practice or catch trial, written out with its answer.
 
-    ``correct`` is the label to pick (first); for a quadruplet, one found only in the right pair;
-    for a rating, the level. None means that any answer will do.
+    Parameters
+    ----------
+    stimuli : sequence of str
+        The labels, the reference first if the task has one.
+    correct : str or int, optional
+        The label to pick (first). For a quadruplet, a label found only in the right pair; for a
+        rating, the level. None means that any answer will do.
     """
 
     stimuli: Sequence[str]
@@ -47,10 +52,21 @@ class Known:
 class Practice:
     """A phase of practice before the main trials.
 
-    ``trials`` is a list, or a number to be made up: with feedback or a criterion, easy trials that
-    show one stimulus twice, and otherwise random ones. The phase is repeated, up to ``attempts``
-    times, until a share ``criterion`` is right. With ``move_head``, each trial waits for the
-    observer to turn their head.
+    Parameters
+    ----------
+    trials : int or sequence of Known, default 8
+        The trials, or a number to be made up: with feedback or a criterion, easy trials that show
+        one stimulus twice, and otherwise random ones.
+    feedback : bool, default True
+        Whether the observer is told after each trial if the answer was right.
+    criterion : float, default 0
+        The share that has to be right, from 0 to 1. The phase is repeated until it is.
+    attempts : int, default 3
+        After this many failures, the session stops and asks for the experimenter.
+    instructions : str, optional
+        The page before the phase.
+    move_head : bool, default False
+        Whether each trial waits for the observer to turn their head, in a headset.
     """
 
     trials: int | Sequence[Known] = 8
@@ -81,27 +97,43 @@ class Practice:
 
 @dataclass(frozen=True, kw_only=True)
 class Protocol:
-    """Instructions, practice, catch trials, blocks and pacing. Times are in seconds."""
+    """Instructions, practice, catch trials, blocks and pacing.
+
+    Parameters
+    ----------
+    instructions : str or sequence of str, optional
+        One text or several pages, shown before the page that explains the keys.
+    practice : Practice or sequence of Practice, optional
+        One phase of practice, or several in order.
+    catch : int or sequence of Known, default 0
+        Trials with an obvious answer, spread among the main trials and added to their number.
+        Given a number, each shows one stimulus twice.
+    extra_stimuli : Stimuli, optional
+        Stimuli for practice and catch trials only. They stay out of the scale.
+    blocks : int, default 1
+        Equal parts of the session, with a break between them.
+    rest : float, default 0
+        The seconds that a break lasts at least.
+    gap : float, default 0.25
+        Seconds of blank screen before each trial.
+    fixation : float, default 0
+        Seconds of fixation cross after that.
+    deadline : float, optional
+        Seconds to answer, from when answers are first accepted. A missed trial is not shown again.
+    replay : bool, default False
+        Whether the observer may ask to see a trial again before answering.
+    """
 
     instructions: str | Sequence[str] = ()
-    """One text or several pages, shown before the page that explains the keys."""
     practice: Practice | Sequence[Practice] = ()
     catch: int | Sequence[Known] = 0
-    """Trials with an obvious answer, spread among the main trials and added to their number."""
     extra_stimuli: Stimuli | None = None
-    """Stimuli for practice and catch trials only. They stay out of the scale."""
     blocks: int = 1
-    """Equal parts of the session, with a break between them."""
     rest: float = 0.0
-    """The seconds that a break lasts at least."""
     gap: float = 0.25
-    """Seconds of blank screen before each trial."""
     fixation: float = 0.0
-    """Seconds of fixation cross after that."""
     deadline: float | None = None
-    """Seconds to answer, from when answers are first accepted."""
     replay: bool = False
-    """Whether the observer may ask to see a trial again before answering."""
 
     def __post_init__(self) -> None:
         for page in self.pages:

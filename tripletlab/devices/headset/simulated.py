@@ -39,10 +39,16 @@ def glancing(time: np.ndarray) -> tuple[np.ndarray, ...]:
 
 @dataclass(frozen=True)
 class Wearer:
-    """How a simulated observer moves. Each script takes an array of seconds and returns degrees.
+    """How a simulated observer moves in a headset.
 
-    ``head`` gives yaw (to the left), pitch (up) and roll (anticlockwise), applied in that order.
-    ``gaze`` gives longitude (to the right) and latitude (up) relative to the head; NaN is a blink.
+    Parameters
+    ----------
+    head : callable, optional
+        From an array of seconds to yaw (to the left), pitch (up) and roll (anticlockwise) in
+        degrees, applied in that order. By default the head nods.
+    gaze : callable, optional
+        From an array of seconds to longitude (to the right) and latitude (up) in degrees, relative
+        to the head; NaN is a blink. By default the eyes glance about.
     """
 
     head: Script = nodding

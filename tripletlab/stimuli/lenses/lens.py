@@ -20,13 +20,22 @@ Warp = Callable[[np.ndarray], np.ndarray]
 
 @dataclass(frozen=True, eq=False)
 class Lens(Stimulus):
-    """A scene seen through a geometric distortion, in a headset."""
+    """A scene seen through a geometric distortion, in a headset.
+
+    Parameters
+    ----------
+    label : str
+        The stimulus's name.
+    true_direction : callable
+        Takes the directions in which the right eye sees, shaped (..., 2) as tangents of the angles
+        to the right and up, and returns where those things really are; NaN where that is unknown.
+        The left eye gets the mirror image.
+    scene : str or Path, default "hallway"
+        ``"hallway"``, ``"checkerboard"`` or a glTF file.
+    """
 
     true_direction: Warp
-    """Where the thing is that the right eye sees in each direction; NaN where that is unknown.
-    The left eye gets the mirror image."""
     scene: str | Path = "hallway"
-    """``"hallway"``, ``"checkerboard"`` or a glTF file."""
 
     kind = "lens"
     one_at_a_time = True
@@ -61,9 +70,19 @@ def lattice(right: float, top: float, count: int) -> np.ndarray:
 def progressive_lenses(
     powers: Iterable[tuple[float, float]], scene: str | Path = "hallway"
 ) -> Stimuli:
-    """Ray-traced lenses from (Sph, Add) pairs in dioptres, labelled like ``"Sph +2.5 Add 1"``.
+    """Ray-traced progressive lenses.
 
-    (0, 0) is the undistorted view. The parameters are ``sph`` and ``add``.
+    Parameters
+    ----------
+    powers : iterable of (float, float)
+        Sph, from -8 to 10, and Add, from 0 to 4, in dioptres. (0, 0) is the undistorted view.
+    scene : str or Path, default "hallway"
+        ``"hallway"``, ``"checkerboard"`` or a glTF file.
+
+    Returns
+    -------
+    Stimuli
+        Labelled like ``"Sph +2.5 Add 1"``, with the parameters ``sph`` and ``add``.
     """
     try:
         pairs = [(sph, add) for sph, add in powers]
@@ -87,7 +106,10 @@ def progressive_lenses(
 def warped_checkerboards() -> Stimuli:
     """Six boards for teaching the task: three unmistakable distortions, each in two strengths.
 
-    The labels are ``"barrel 1"``, ``"barrel 2"``, and likewise ``pincushion`` and ``wave``.
+    Returns
+    -------
+    Stimuli
+        Labelled ``"barrel 1"``, ``"barrel 2"``, and likewise ``pincushion`` and ``wave``.
     """
     return Stimuli(
         Lens(f"{name} {level}", partial(warp, strength=strength), "checkerboard")

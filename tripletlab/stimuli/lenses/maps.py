@@ -27,11 +27,33 @@ def load_lens(
 ) -> Lens:
     """Read one lens from a ``.npy``, ``.npz``, ``.exr`` or ``.mat`` file.
 
-    A *map* is an image of horizontal and vertical displacements, top row first. It needs
-    ``direction`` (whether each pixel is a seen position that points to the true one, or the
-    reverse), ``field`` (the degrees it covers across and down) and ``y_axis`` (where a positive
-    vertical displacement points). A *grid* has the arrays ``x``, ``y``, ``x_seen`` and ``y_seen``.
-    ``eye`` is the eye that the file was computed for; the other gets its mirror image.
+    A *map* is an image of horizontal and vertical displacements, top row first. A *grid* has the
+    arrays ``x``, ``y``, ``x_seen`` and ``y_seen``.
+
+    Parameters
+    ----------
+    path : str or Path
+        The file.
+    units : {"tangent", "degrees", "pixels", "uv"}
+        Of the values. ``"uv"`` is shares of the map's width and height. A grid takes the first two.
+    direction : {"seen to true", "true to seen"}
+        For a map: whether each pixel is a seen position and points to the true one, or the reverse.
+    field : (float, float)
+        For a map: the degrees that it covers across and down, from edge to edge.
+    y_axis : {"up", "down"}
+        Where a positive vertical value points. A map needs it; a grid's default is up.
+    eye : {"right", "left"}, default "right"
+        The eye that the file was computed for. The other gets its mirror image.
+    variable : str, optional
+        The array to use, if the file has several.
+    label : str, optional
+        The stimulus's name. By default it is the file's.
+    scene : str or Path, default "hallway"
+        ``"hallway"``, ``"checkerboard"`` or a glTF file.
+
+    Returns
+    -------
+    Lens
     """
     path = Path(path)
     check_choice("units", units, ("tangent", "degrees", "pixels", "uv"))
