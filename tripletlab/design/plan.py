@@ -18,6 +18,8 @@ from tripletlab.design.trial import Trial
 from tripletlab.design.wording import answer_hint, key_page, proceed_hint
 from tripletlab.errors import InputError
 from tripletlab.stimuli.collection import Stimuli
+from tripletlab.stimuli.lenses.lens import Lens
+from tripletlab.stimuli.lenses.scenes import linked_digests
 
 FEEDBACK_SECONDS = 0.8
 _SECONDS_TO_READ = 20.0
@@ -140,7 +142,13 @@ class Plan:
                 "digest": _digest(listed),
             },
             "keys": asdict(self.keys),
-        }
+        } | self._scene_files()
+
+    def _scene_files(self) -> dict[str, Any]:
+        """The files that scenes refer to, which no stimulus's fingerprint covers."""
+        scenes = dict.fromkeys(item.scene for item in self.all_stimuli if isinstance(item, Lens))
+        digests = [digest for scene in scenes for digest in linked_digests(scene)]
+        return {"scene files": {"digest": _digest(digests)}} if digests else {}
 
 
 def typed(choice: object, settings: dict[str, Any]) -> dict[str, Any]:

@@ -18,6 +18,7 @@ _NOBODY = 65534
 class Monado:
     def __init__(self):
         self.head, self.hand, self.held = np.eye(4), np.eye(4), set()
+        self.controllers_on = True
         home = tempfile.mkdtemp(dir="/dev/shm")
         os.chown(home, _NOBODY, _NOBODY)
         os.environ["XDG_RUNTIME_DIR"] = home
@@ -52,7 +53,8 @@ class Monado:
             pulled = f"{hand} trigger" in self.held
             struct.pack_into("f", self._state, start + _TRIGGER, pulled)
             struct.pack_into("f", self._state, start + _SQUEEZE_FORCE, "grip" in self.held)
-            self._state[start + _ACTIVE], self._state[start + _TRIGGER_CLICK] = True, pulled
+            self._state[start + _ACTIVE] = self.controllers_on
+            self._state[start + _TRIGGER_CLICK] = pulled
             self._state[start + _A] = "thumb button" in self.held
             self._state[start + _B] = "menu button" in self.held
         self._socket.sendall(self._state)

@@ -1,5 +1,6 @@
 """Sessions through Monado, in a child process."""
 
+import itertools
 import os
 
 import numpy as np
@@ -123,6 +124,7 @@ def through_monado(folder):
             covered.extend(faults)
         elif screen.message == "Paused.":
             covered.clear()
+        monado.controllers_on = not screen.trial or next(frames) > 10
         if screen.progress == 0.5:
             monado.service.kill()
             monado.service.wait()
@@ -131,6 +133,7 @@ def through_monado(folder):
             # This corner belongs to Monado's own window, which shows what a headset would.
             composited.add(ImageGrab.grab((4, 20, 5, 21), xdisplay=os.environ["DISPLAY"]).tobytes())
 
+    frames = itertools.count()
     composited, faults, participant.on_frame = set(), [], quit_halfway
     session = panel_study(tl.Headset(background=(40, 90, 160)), tl.Rank(show=8, rank=2)).run(
         "p02", folder, analyze=False

@@ -29,13 +29,6 @@ LENSES = progressive_lenses([(0, 0), (-5, 1), (5, 3), (8, 1)], "checkerboard") +
 )
 
 
-@pytest.fixture(scope="module")
-def gl():
-    context = moderngl.create_context(standalone=True, backend="egl")
-    yield context
-    context.release()
-
-
 def make_view(gl, stimuli, size=SIZE):
     headset = Headset()
     renderer = Renderer(gl, size, headset.spectacles, headset.lens_tables(stimuli))
@@ -67,6 +60,13 @@ def through(index, **settings):
 def test_shader_agrees_with_the_cpu_within_half_a_pixel_out_to_the_edges(view, index):
     for pixels, eye in zip(draw(view, through(index)), eyes_of(SEATED), strict=True):
         assert reference.misplaced(pixels, LENSES[index], eye, SEATED) < 2e-5
+
+
+def test_shader_agrees_with_the_cpu_at_a_real_eye_size(gl):
+    lens = LENSES[4]
+    eyes = draw(make_view(gl, Stimuli([lens]), (2016, 2240)), through(0))
+    for pixels, eye in zip(eyes, eyes_of(SEATED), strict=True):
+        assert reference.misplaced(pixels, lens, eye, SEATED, every=7) < 2e-5
 
 
 def test_the_comparison_notices_a_shift_of_one_pixel_and_a_missing_mirror(view):
@@ -109,15 +109,15 @@ def test_panels_hang_upright_where_locate_says_and_can_be_pointed_at(gl):
     picture = np.zeros((8, 8, 3), np.uint8)
     picture[:4], picture[4:] = (250, 0, 0), (0, 0, 250)
     stimuli = Stimuli.from_arrays({"flag": picture}) + Stimuli.from_colours(["#00c800"])
-    view = make_view(gl, stimuli)
+    view = make_view(gl, stimuli, size := (2016, 2240))
     screen = Screen((Panel(0, -0.5, 0.5, option=0), Panel(1, 0.5, -0.5, option=1)), (2, 2))
     flag, patch = board.panel_places(view.painter.layout, screen, stimuli)
     assert flag[0] < 0 < patch[0] and patch[1] < 1.2 < flag[1]
 
     def colour(pixels, eye, x, y):
         left, right, bottom, top = eye.field
-        column = ((x - eye.pose[0, 3]) / 2 - left) / (right - left) * SIZE[0]
-        return pixels[int(((y - 1.2) / 2 - bottom) / (top - bottom) * SIZE[1]), int(column)]
+        column = ((x - eye.pose[0, 3]) / 2 - left) / (right - left) * size[0]
+        return pixels[int(((y - 1.2) / 2 - bottom) / (top - bottom) * size[1]), int(column)]
 
     for pixels, eye in zip(draw(view, screen), eyes_of(SEATED), strict=True):
         assert tuple(colour(pixels, eye, flag[0], flag[1] + 0.45 * flag[3])) > (240, 0, 0)

@@ -15,7 +15,7 @@ from tripletlab.devices.display import Display, Setup, Stage, Stopped
 from tripletlab.devices.headset.board import board_layout
 from tripletlab.devices.headset.controls import BUTTONS, KEYBOARD, TRIGGERS, controller_keys
 from tripletlab.devices.headset.lsl import LslGaze
-from tripletlab.devices.headset.recorder import Recorder
+from tripletlab.devices.headset.recorder import Recorder, ray_casters
 from tripletlab.devices.headset.simulated import GAZE_RATE, SimulatedHeadset, Wearer
 from tripletlab.devices.headset.spectacles import Spectacles
 from tripletlab.devices.pauses import undisturbed
@@ -30,6 +30,7 @@ from tripletlab.errors import (
 from tripletlab.stimuli.collection import Stimuli, colour_patch
 from tripletlab.stimuli.kinds import Sound, Video
 from tripletlab.stimuli.lenses.lens import Lens
+from tripletlab.stimuli.lenses.scenes import check_drawable
 
 if TYPE_CHECKING:
     from tripletlab.devices.headset.stage import HeadsetStage
@@ -38,12 +39,28 @@ if TYPE_CHECKING:
 class Headset(Display):
     """A VR headset, with a mirror window and the keyboard for the experimenter.
 
-    ``runtime`` is ``"openxr"``, ``"openvr"``, or ``"desktop"`` for a preview without a headset.
-    ``gaze`` is ``"openxr"`` for the headset's own eye tracker, or an `LslGaze`. ``frame`` is the
-    spectacle frame's inner width, inner height and thickness, and ``stimulus_size`` the side of a
-    panel, all in degrees. ``resolution`` scales the pictures that the runtime asks for. With
-    ``pointing``, two options are picked by pointing too, so one controller is enough. ``wearer``
-    moves the head and eyes in a simulation.
+    Parameters
+    ----------
+    runtime : {"openxr", "openvr", "desktop"}, default "openxr"
+        ``"openvr"`` is SteamVR's own interface, and ``"desktop"`` a preview without a headset.
+    gaze : "openxr" or LslGaze, optional
+        The headset's own eye tracker, or a stream of gaze. Without it, only the head is recorded.
+    frame : (float, float, float), default (116, 80, 2)
+        The spectacle frame's inner width, inner height and thickness, in degrees.
+    stimulus_size : float, optional
+        The side of a panel straight ahead, in degrees. By default it is as large as fits.
+    background : str or (int, int, int), default "black"
+        A colour's name, ``"#808080"`` or ``(128, 128, 128)``.
+    resolution : float, default 1
+        Scales the pictures that the runtime asks for, from 0.1 to 2.
+    pointing : bool, default False
+        Whether two options are picked by pointing too, so that one controller is enough.
+    keys : Keys, optional
+        Other buttons or keys. What it leaves out keeps its controller button.
+    font : str, optional
+        The name of an installed font.
+    wearer : Wearer, optional
+        Moves the head and eyes in a simulation.
     """
 
     tracks_head = True
@@ -125,6 +142,7 @@ class Headset(Display):
         load_qt()  # on this thread, before another one draws text
         painter = Painter(self.layout, setup.stimuli, self.background, font=self.font)
         painter.check(setup.screens)
+        _check_scenes(setup)
         lenses = self.lens_tables(setup.stimuli)
         size, version = (
             ((1200, 900), (3, 3)) if self.runtime == "desktop" else ((1000, 550), (4, 5))
@@ -151,10 +169,12 @@ class Headset(Display):
 
     @contextmanager
     def simulate(self, setup: Setup, stage: Stage) -> Iterator[Stage]:
+        _check_scenes(setup)
         gaze = self.gaze is not None
         lenses = self.lens_tables(setup.stimuli) if gaze else {}
         rate = GAZE_RATE if gaze else None
-        recorder = Recorder(setup.record, self.spectacles, lenses, stage.frame_rate, rate)
+        casters = ray_casters(lenses) if lenses else {}
+        recorder = Recorder(setup.record, self.spectacles, lenses, stage.frame_rate, rate, casters)
         headset = SimulatedHeadset(stage, setup.stimuli, self.layout, self.wearer, recorder, gaze)
         try:
             yield headset
@@ -181,6 +201,13 @@ class Headset(Display):
                 f"The libraries for Headset({self.runtime!r}) cannot be loaded "
                 f"({type(error).__name__}: {error}). {_import_remedy(self.runtime)}"
             ) from error
+
+
+def _check_scenes(setup: Setup) -> None:
+    """A session that has begun may finish, since it could not be resumed with a mended scene."""
+    if not setup.start:
+        for scene in {item.scene for item in setup.stimuli if isinstance(item, Lens)}:
+            check_drawable(scene)
 
 
 def _import_remedy(runtime: str) -> str:

@@ -35,14 +35,17 @@ def yaw_of(pose: np.ndarray) -> float:
     return math.atan2(pose[0, 2], pose[2, 2])
 
 
-def projection(field: Iterable[float], near: float = 0.05, far: float = 300) -> np.ndarray:
-    """OpenGL's perspective matrix for the tangents of the left, right, bottom and top edges."""
+def projection(field: Iterable[float], near: float = 0.05) -> np.ndarray:
+    """OpenGL's perspective matrix for the tangents of the left, right, bottom and top edges.
+
+    Nothing is too far away for it.
+    """
     left, right, bottom, top = field
     return np.array(
         [
             [2 / (right - left), 0, (right + left) / (right - left), 0],
             [0, 2 / (top - bottom), (top + bottom) / (top - bottom), 0],
-            [0, 0, (near + far) / (near - far), 2 * near * far / (near - far)],
+            [0, 0, -1, -2 * near],
             [0, 0, -1, 0],
         ]
     )

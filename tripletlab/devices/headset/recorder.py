@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -46,12 +45,12 @@ class GazeSource(ABC):
         return None
 
 
-@cache
-def ray_caster(scene: str | Path) -> "RayCaster":
-    """The first call for a scene takes up to seconds."""
+def ray_casters(lenses: Mapping[int, tuple[Lens, np.ndarray]]) -> dict[str | Path, "RayCaster"]:
+    """One for each of the lenses' scenes. This can take seconds."""
     from tripletlab.stimuli.lenses.rays import RayCaster
 
-    return RayCaster(load_scene(scene))
+    scenes = {lens.scene for lens, _ in lenses.values()}
+    return {scene: RayCaster(load_scene(scene)) for scene in scenes}
 
 
 class Recorder:
@@ -62,8 +61,10 @@ class Recorder:
         lenses: Mapping[int, tuple[Lens, np.ndarray]],
         frame_rate: float,
         gaze_rate: float | None,
+        casters: Mapping[str | Path, "RayCaster"],
     ) -> None:
-        """``gaze_rate`` is None if there is no gaze."""
+        """``gaze_rate`` is None if there is no gaze, which needs no ``casters``."""
+        self._casters = casters
         self._record, self._spectacles, self._lenses = record, spectacles, lenses
         self._frame_rate, self._gaze_rate = frame_rate, gaze_rate
         self._times, self._shown = np.array([-np.inf]), np.array([NO_LENS])
@@ -106,6 +107,6 @@ class Recorder:
             if index != NO_LENS:
                 lens, table = self._lenses[index]
                 true = to_directions(self._spectacles.look(table, to_tangents(true), _BOTH)).sum(0)
-                meet = ray_caster(lens.scene).cast
+                meet = self._casters[lens.scene].cast
             points[rows] = meet(poses[rows, :3, 3], (poses[rows, :3, :3] @ true[..., None])[..., 0])
         return points

@@ -11,10 +11,9 @@ from PIL import Image
 from tripletlab.devices.headset import shaders
 from tripletlab.devices.headset.poses import inverse, projection, to_directions, to_tangents
 from tripletlab.devices.headset.runtime import Eye
+from tripletlab.devices.headset.scenery import Scenery
 from tripletlab.devices.headset.spectacles import LEFT, RIGHT, Spectacles
 from tripletlab.stimuli.lenses.lens import Lens, lattice
-from tripletlab.stimuli.lenses.mesh import Part
-from tripletlab.stimuli.lenses.scenes import load_scene
 
 SKY = (0.72, 0.78, 0.85, 1.0)
 """What lies beyond a scene's last surface."""
@@ -39,7 +38,6 @@ class Renderer:
     ) -> None:
         self.gl, self.size, self.spectacles, self.lenses = gl, size, spectacles, lenses
         self.targets = [gl.framebuffer(gl.texture(size, 4)) for _ in range(2)]
-        self._scene: Any = gl.program(*shaders.SCENE)
         self._lens: Any = gl.program(*shaders.LENS)
         self._picture: Any = gl.program(*shaders.PICTURE)
         corners = gl.buffer(np.array([0, 0, 1, 0, 0, 1, 1, 1], "f4"))
@@ -50,8 +48,7 @@ class Renderer:
         self._lens["table"] = 1
         self._lens["inner"], self._lens["outer"] = spectacles.inner, spectacles.outer
         self._tables = {index: self._upload_table(table) for index, (_, table) in lenses.items()}
-        scenes = {lens.scene for lens, _ in lenses.values()}
-        self._scenes = {name: [self._upload_part(p) for p in load_scene(name)] for name in scenes}
+        self._scenery = Scenery(gl, {lens.scene for lens, _ in lenses.values()})
         self._wide_fields: dict[tuple[float, ...], tuple[float, ...]] = {}
         self._buffers: tuple[moderngl.Framebuffer, moderngl.Framebuffer] | None = None
         gl.blend_func = gl.ONE, gl.ONE_MINUS_SRC_ALPHA
@@ -72,11 +69,8 @@ class Renderer:
         sampled, resolved = self._scene_buffers(eye, wide)
         sampled.use()
         sampled.clear(*SKY)
-        self.gl.enable_only(self.gl.DEPTH_TEST)
-        self._scene["transform"].write(_columns(projection(wide) @ inverse(eye.pose)))
-        for triangles, texture in self._scenes[self.lenses[lens][0].scene]:
-            texture.use()
-            triangles.render()
+        transform = _columns(projection(wide) @ inverse(eye.pose))
+        self._scenery.draw(self.lenses[lens][0].scene, sampled, transform)
         self.gl.copy_framebuffer(resolved, sampled)
 
         target.use()
@@ -123,11 +117,12 @@ class Renderer:
         key = (eye.is_left, *(round(100 * v) for v in (*eye.field, *eye_to_head[2, :2].tolist())))
         if key not in self._wide_fields:
             low, high = np.reshape(eye.field, (2, 2)).T
-            own = low + (lattice(0.5, 0.5, 65).reshape(-1, 2) + 0.5) * (high - low)
+            square = lattice(0.5, 0.5, 65).reshape(-1, 2)
+            own = low + (square[np.abs(square).max(axis=1) == 0.5] + 0.5) * (high - low)
+            # No lens folds the view, so the outline of the part in sight reaches farthest.
             seen = to_tangents(to_directions(own) @ eye_to_head.T)
-            inner = self.spectacles.inner
-            radius = np.linalg.norm(seen / inner, axis=1, keepdims=True)
-            seen = (seen / np.maximum(radius / 0.999, 1))[radius[:, 0] < 1.1]
+            radius = np.linalg.norm(seen / self.spectacles.inner, axis=1, keepdims=True)
+            seen /= np.maximum(radius / 0.999, 1)
             for _, table in self.lenses.values():
                 true = self.spectacles.look(table, seen, LEFT if eye.is_left else RIGHT)
                 own = np.vstack([own, to_tangents(to_directions(true) @ eye_to_head)])
@@ -156,15 +151,6 @@ class Renderer:
         texture = self.gl.texture(table.shape[1::-1], 2, table.tobytes(), dtype="f4")
         texture.repeat_x = texture.repeat_y = False
         return texture
-
-    def _upload_part(self, part: Part) -> tuple[moderngl.VertexArray, moderngl.Texture]:
-        image = part.texture or Image.new("RGB", (1, 1), "white")
-        texture = self.gl.texture(image.size, 3, np.asarray(image.convert("RGB"))[::-1].tobytes())
-        texture.build_mipmaps()
-        if "llvmpipe" not in self.gl.info["GL_RENDERER"]:  # in software it takes seconds a frame
-            texture.anisotropy = 8
-        corners = self.gl.buffer(part.corners)
-        return self.gl.vertex_array(self._scene, corners, "position", "colour", "uv"), texture
 
 
 def premultiplied(image: Image.Image) -> tuple[tuple[int, int], bytes]:

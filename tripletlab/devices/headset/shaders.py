@@ -1,4 +1,4 @@
-"""The GLSL programs, as (vertex, fragment) pairs. All colours are display values."""
+"""The GLSL programs, as (vertex, fragment) pairs. All give display values."""
 
 SCENE = (
     """#version 330
@@ -11,6 +11,38 @@ SCENE = (
     uniform sampler2D surface;
     centroid in vec3 light; in vec2 place; out vec4 pixel;
     void main() { pixel = vec4(light * texture(surface, place).rgb, 1); }
+    """,
+)
+
+MATERIAL = (
+    """#version 330
+    uniform mat4 transform;
+    in vec3 position; in vec4 colour, uv; in float sunlight;
+    centroid out vec4 tint; centroid out float sun; out vec4 places;
+    void main() {
+        gl_Position = transform * vec4(position, 1);
+        tint = colour; sun = sunlight; places = uv;
+    }
+    """,
+    """#version 330
+    uniform sampler2D base, emissive;  // both give linear light
+    uniform vec4 mirrored;             // 1 for each coordinate that repeats in mirror images
+    uniform vec3 emission;
+    uniform float cutoff;
+    uniform bool unlit, blends;
+    centroid in vec4 tint; centroid in float sun; in vec4 places; out vec4 pixel;
+    void main() {
+        vec4 place = mix(places, 1 - abs(mod(places, 2) - 1), mirrored);
+        vec4 colour = tint * texture(base, place.xy);
+        vec3 emitted = emission * texture(emissive, place.zw).rgb;
+        if (colour.a < cutoff) discard;
+        float light = unlit ? 1 : 0.65 + 0.35 * (gl_FrontFacing ? sun : -sun);
+        vec3 linear = clamp(light * colour.rgb + emitted, 0, 1);
+        vec3 srgb = mix(
+            12.92 * linear, 1.055 * pow(linear, vec3(1 / 2.4)) - 0.055, step(0.0031308, linear)
+        );
+        pixel = (blends ? colour.a : 1) * vec4(srgb, 1);
+    }
     """,
 )
 

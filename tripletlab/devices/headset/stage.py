@@ -4,9 +4,8 @@ import math
 import statistics
 import warnings
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from tripletlab.devices.display import Input, Interrupted, Setup, Stage, Stopped
 from tripletlab.devices.headset import board
 from tripletlab.devices.headset.controls import BUTTONS, HANDS, RECENTRE, TRIGGERS
 from tripletlab.devices.headset.poses import inverse, turned, yaw_of
-from tripletlab.devices.headset.recorder import NO_LENS, GazeSource, Recorder, ray_caster
+from tripletlab.devices.headset.recorder import NO_LENS, GazeSource, Recorder, ray_casters
 from tripletlab.devices.headset.runtime import UNTRACKED, Frame, Runtime
 from tripletlab.devices.headset.view import View
 from tripletlab.devices.headset.window import Window
@@ -66,7 +65,11 @@ class HeadsetStage(Stage):
         """Wait for the headset, measure the frame rate under full load, and begin to record."""
         renderer = self._view.renderer
         scenes = {lens.scene: index for index, (lens, _) in renderer.lenses.items()}
-        self._warm_up(scenes)
+        # Before the first frame, because even from another thread these would hold one up.
+        casters = ray_casters(renderer.lenses) if self.gaze else {}
+        self._view.prepare(replace(screen, panels=()) for screen in self._setup.screens)
+        while not self._view.prepared():
+            self._view.upload_next(wait=True)
         loads = [Screen((Panel(index, 0, 0),), opacity=0) for index in scenes.values()]
         self._drawn_rate = drawn = min(self._measure_rate(screen) for screen in loads or [Screen()])
         # Missed frames are counted against the display's own rate. Only a preview can outrun that.
@@ -82,7 +85,12 @@ class HeadsetStage(Stage):
             self._drawn_rate = self.frame_rate
         gaze_rate = (self.gaze.rate or self._drawn_rate) if self.gaze else None
         self._recorder = Recorder(
-            self._setup.record, renderer.spectacles, renderer.lenses, self._drawn_rate, gaze_rate
+            self._setup.record,
+            renderer.spectacles,
+            renderer.lenses,
+            self._drawn_rate,
+            gaze_rate,
+            casters,
         )
         self._frames.clear()
 
@@ -143,14 +151,6 @@ class HeadsetStage(Stage):
     def finish(self) -> None:
         self._deliver_frames()
         self._deliver_gaze()
-
-    def _warm_up(self, scenes: Iterable[str | Path]) -> None:
-        """Do before the first frame what would hold up later ones, even from another thread."""
-        for scene in scenes if self.gaze else ():
-            ray_caster(scene)
-        self._view.prepare(replace(screen, panels=()) for screen in self._setup.screens)
-        while not self._view.prepared():
-            self._view.upload_next(wait=True)
 
     def _measure_rate(self, screen: Screen) -> float:
         times: list[float] = []

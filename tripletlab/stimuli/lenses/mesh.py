@@ -1,6 +1,7 @@
-"""Scenes as plain triangles with their light baked in."""
+"""Scenes as plain triangles, with their light baked in or with a material."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from PIL import Image
@@ -10,13 +11,47 @@ EYE_HEIGHT = 1.2
 
 
 @dataclass(frozen=True, eq=False)
+class Texture:
+    """An sRGB image with alpha, whose origin is its top left. The numbers are OpenGL's."""
+
+    REPEAT: ClassVar[int] = 10497
+    MIRROR: ClassVar[int] = 33648
+
+    image: Image.Image
+    wraps: tuple[int, int] = (REPEAT, REPEAT)
+    """Across and down. Any other value clamps to the edge."""
+    filters: tuple[int, int] = (9987, 9729)
+    """For shrinking and for enlarging; trilinear unless a file says otherwise."""
+
+
+@dataclass(frozen=True, eq=False)
+class Material:
+    """A surface shows its corners' colour times ``base``, lit, plus what it emits."""
+
+    base: Texture | None
+    emissive: Texture | None
+    emission: tuple[float, ...]
+    """Linear red, green and blue, which multiply ``emissive``."""
+    unlit: bool
+    cutoff: float
+    """The surface has a hole wherever its alpha is below this."""
+    blends: bool
+    double_sided: bool
+
+
+@dataclass(frozen=True, eq=False)
 class Part:
-    """Triangles that share a texture. A pixel shows its texel times its vertex colour."""
+    """Triangles that share a texture or a material."""
 
     corners: np.ndarray
-    """(triangles, 3, 8) float32: x, y, z in metres; red, green, blue as display values from 0
-    to 1; u, v with the origin at the texture's bottom left."""
+    """(triangles, 3, columns) float32, beginning with x, y, z in metres.
+
+    Without a material there follow red, green, blue as display values from 0 to 1, and u, v from
+    the texture's bottom left; a pixel shows its texel times that colour. With one there follow
+    linear red, green, blue and alpha, u, v for each of its textures, and the cosine between the
+    normal and the sun."""
     texture: Image.Image | None = None
+    material: Material | None = None
 
 
 Scene = tuple[Part, ...]

@@ -11,6 +11,8 @@ _LEAF = 4  # triangles
 class RayCaster:
     def __init__(self, scene: Scene) -> None:
         triangles = np.concatenate([part.corners[..., :3] for part in scene])
+        sides = [part.material is None or part.material.double_sided for part in scene]
+        has_back = np.repeat(sides, [len(part.corners) for part in scene])
         leaves = 1 << (max(1, -(-len(triangles) // _LEAF)) - 1).bit_length()
         order = np.arange(leaves * _LEAF) % len(triangles)  # repeats fill the last leaves
         centres = triangles.mean(axis=1)
@@ -20,7 +22,7 @@ class RayCaster:
             keys = points[np.arange(len(groups)), :, np.ptp(points, axis=1).argmax(axis=1)]
             halves = keys.argpartition(groups.shape[1] // 2, axis=1)
             order = np.take_along_axis(groups, halves, axis=1).ravel()
-        self._triangles = triangles[order]
+        self._triangles, self._has_back = triangles[order], has_back[order]
         corners = self._triangles.reshape(leaves, -1, 3)
         self._low, self._high = np.zeros((2, 2 * leaves, 3), np.float32)
         self._low[leaves:], self._high[leaves:] = corners.min(axis=1), corners.max(axis=1)
@@ -34,14 +36,19 @@ class RayCaster:
         """The (n, 3) points that are hit; NaN for a ray that hits nothing."""
         rays = np.ascontiguousarray(np.hstack([origins, directions]), dtype=float)
         lengths = np.full(len(rays), np.inf)
-        _cast(rays, self._triangles, self._low, self._high, lengths)
+        _cast(rays, self._triangles, self._has_back, self._low, self._high, lengths)
         lengths[np.isinf(lengths)] = np.nan
         return origins + lengths[:, None] * directions
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
 def _cast(
-    rays: np.ndarray, triangles: np.ndarray, low: np.ndarray, high: np.ndarray, lengths: np.ndarray
+    rays: np.ndarray,
+    triangles: np.ndarray,
+    has_back: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    lengths: np.ndarray,
 ) -> None:
     leaves = len(low) // 2
     for r in range(len(rays)):
@@ -58,14 +65,14 @@ def _cast(
                 continue
             if enter <= leave:
                 for t in range(_LEAF * (box - leaves), _LEAF * (box - leaves + 1)):
-                    lengths[r] = min(lengths[r], _length(rays[r], triangles[t]))
+                    lengths[r] = min(lengths[r], _length(rays[r], triangles[t], has_back[t]))
             while box & 1:  # climb until there is a right sibling to visit
                 box //= 2
             box += box > 0
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
-def _length(ray: np.ndarray, t: np.ndarray) -> float:
+def _length(ray: np.ndarray, t: np.ndarray, has_back: bool) -> float:
     """How far along the ray the triangle lies, by Möller and Trumbore's method."""
     ax, ay, az = t[1, 0] - t[0, 0], t[1, 1] - t[0, 1], t[1, 2] - t[0, 2]
     bx, by, bz = t[2, 0] - t[0, 0], t[2, 1] - t[0, 1], t[2, 2] - t[0, 2]
@@ -73,6 +80,8 @@ def _length(ray: np.ndarray, t: np.ndarray) -> float:
     px, py, pz = ray[4] * bz - ray[5] * by, ray[5] * bx - ray[3] * bz, ray[3] * by - ray[4] * bx
     qx, qy, qz = sy * az - sz * ay, sz * ax - sx * az, sx * ay - sy * ax
     scale = 1 / (ax * px + ay * py + az * pz)
+    if scale < 0 and not has_back:
+        return np.inf
     u = scale * (sx * px + sy * py + sz * pz)
     v = scale * (ray[3] * qx + ray[4] * qy + ray[5] * qz)
     length = scale * (bx * qx + by * qy + bz * qz)

@@ -1,19 +1,19 @@
 """The scenes that lenses look into: the hallway, the checkerboard, or a glTF file."""
 
-from collections import defaultdict
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from tripletlab.errors import InputError, import_extra
+from tripletlab.errors import InputError
+from tripletlab.stimuli.lenses.gltf.file import GltfFile
+from tripletlab.stimuli.lenses.gltf.meshes import read_parts, undrawn
 from tripletlab.stimuli.lenses.hallway import hallway
 from tripletlab.stimuli.lenses.mesh import EYE_HEIGHT, Scene, part, rectangle
-
-MOST_TRIANGLES = 2_000_000
-_SUN = np.array([0.3, 0.8, 0.52])
 
 
 def checkerboard() -> Scene:
@@ -25,7 +25,7 @@ def checkerboard() -> Scene:
     return (part(raised, np.ones(3), points[..., :2] / 0.5, Image.fromarray(checks)),)
 
 
-_BUILT_IN = {"hallway": hallway, "checkerboard": checkerboard}
+_BUILT_IN = {"hallway": cache(hallway), "checkerboard": cache(checkerboard)}
 
 
 def check_scene(scene: str | Path) -> str | Path:
@@ -45,45 +45,50 @@ def scene_content(scene: str | Path) -> bytes:
     return scene.read_bytes() if isinstance(scene, Path) else scene.encode()
 
 
-@cache
+def linked_digests(scene: str | Path) -> list[str]:
+    """A digest of each other file that the scene refers to. One that is missing has none."""
+    if not isinstance(scene, Path):
+        return []
+    with _reading(scene) as file:
+        return [_digest(path) if path.is_file() else "" for path in file.linked_files()]
+
+
+def check_drawable(scene: str | Path) -> None:
+    """Refuse a scene that would not look as its file says."""
+    if isinstance(scene, Path):
+        with _reading(scene) as file:
+            if names := undrawn(file):
+                raise InputError(
+                    f"{scene} uses what tripletlab cannot draw: {', '.join(names)}. Export it "
+                    "without, as plain and uncompressed triangle meshes."
+                )
+        load_scene(scene)
+
+
 def load_scene(scene: str | Path) -> Scene:
-    return _read_gltf(scene) if isinstance(scene, Path) else _BUILT_IN[str(scene)]()
+    """The same object again, for as long as the scene's files are unchanged."""
+    if isinstance(scene, Path):
+        return _read_gltf(scene, _digest(scene), *linked_digests(scene))
+    return _BUILT_IN[scene]()
 
 
-def _read_gltf(path: Path) -> Scene:
-    """Base colours and their textures under one fixed light, merged by texture."""
-    trimesh = import_extra("trimesh", "vr")
+@cache
+def _read_gltf(path: Path, *_digests: str) -> Scene:
+    with _reading(path) as file:
+        return read_parts(file)
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[GltfFile]:
     try:
-        loaded = trimesh.load_scene(path, process=False)
-        placed = [loaded.graph[node] for node in loaded.graph.nodes_geometry]
-    except Exception as error:  # trimesh passes on whatever its parsers raise
-        raise InputError(f"{path} cannot be read ({error}). Export it as glTF 2.0.") from error
-    meshes = [(loaded.geometry[name], transform) for transform, name in placed]
-    meshes = [(mesh, transform) for mesh, transform in meshes if hasattr(mesh, "faces")]
-    count = sum(len(mesh.faces) for mesh, _ in meshes)
-    if not 0 < count <= MOST_TRIANGLES:
-        raise InputError(
-            f"{path} has {count:,} triangles. Export 1 to {MOST_TRIANGLES:,}, uncompressed."
-        )
-    corners, textures = defaultdict(list), {}
-    for mesh, transform in meshes:
-        points = trimesh.transform_points(mesh.vertices, transform)[mesh.faces]
-        normals = trimesh.unitize(mesh.vertex_normals @ np.linalg.pinv(transform[:3, :3]))
-        colours, uv, texture = _surface(mesh)
-        lit = (colours * (0.65 + 0.35 * normals @ _SUN)[:, None]) ** (1 / 2.2)
-        corners[id(texture)].append((points, lit[mesh.faces], uv[mesh.faces]))
-        textures[id(texture)] = texture
-    merged = {key: map(np.concatenate, zip(*group, strict=True)) for key, group in corners.items()}
-    return tuple(part(xyz, rgb, uv, textures[key]) for key, (xyz, rgb, uv) in merged.items())
-
-
-def _surface(mesh: Any) -> tuple[np.ndarray, np.ndarray, Image.Image | None]:
-    """Each vertex's linear colour and texture position, and the texture."""
-    visual, no_uv = mesh.visual, np.zeros((len(mesh.vertices), 2))
-    if visual.kind != "texture":
-        return (visual.vertex_colors[:, :3] / 255 if visual.kind else np.ones(3)), no_uv, None
-    factor = visual.material.baseColorFactor
-    colour = np.ones(3) if factor is None else factor[:3] / 255
-    if visual.uv is None:
-        return colour, no_uv, None
-    return colour, visual.uv, visual.material.baseColorTexture
+        yield GltfFile(path)
+    except InputError:
+        raise
+    except Exception as error:  # a damaged file can fail at any look-up
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise InputError(f"{path} cannot be read ({cause}). Export it as glTF 2.0.") from error
