@@ -59,6 +59,13 @@ def test_a_journal_without_places_resumes_and_gets_its_catch_trials(tmp_path):
     check_spread(simulate(tmp_path).trials)
 
 
+def test_resuming_from_the_session_file_alone_goes_back_no_block(tmp_path):
+    interrupt(tmp_path, len(simulate(tmp_path / "unbroken").trials) - 10)
+    (tmp_path / "study/p/simulated-01/answers.journal").unlink()
+    trials = simulate(tmp_path).trials
+    assert trials.block.is_monotonic_increasing and (trials.kind == "catch").sum() == 20
+
+
 def test_without_catch_trials_or_blocks_no_trial_is_added(tmp_path, monkeypatch):
     monkeypatch.setattr("tripletlab.design.active.selection._OneAhead.extra", None)
     assert simulate(tmp_path, protocol=tl.Protocol(gap=0)).finished

@@ -30,8 +30,7 @@ class Schedule:
         picker_seed = int(rng.integers(2**32))
         self._picker = plan.selection.start(plan.task, plan.stimuli, picker_seed, earlier)
         self._next_main: Trial | None = None
-        mains = [trial for trial in history.trials if trial["kind"] == "main"]
-        self.place: float = mains[-1].get("place", len(mains) - 1) if mains else 0
+        self.place = self._recorded_place(history)
         """How far the session has come, from 0 to ``plan.n_main``. It is the number of main trials
         done, and runs ahead of that number in a session that is heading for an early end."""
         self.upcoming: Trial | None = None
@@ -67,6 +66,14 @@ class Schedule:
     @property
     def _catch_done(self) -> int:
         return self._plan.protocol.n_catch - len(self._catch)
+
+    def _recorded_place(self, history: History) -> float:
+        """That of the last main trial. A record without one still tells its number and block."""
+        mains = [trial for trial in history.trials if trial["kind"] == "main"]
+        if not mains:
+            return 0
+        block_start = (mains[-1]["block"] - 1) * self._plan.n_trials / self._plan.protocol.blocks
+        return mains[-1].get("place", max(len(mains) - 1, block_start - self._catch_done))
 
     def _choose_main(self) -> Trial | None:
         """The next main trial. The last one moves `place` on by its share of what is left."""
