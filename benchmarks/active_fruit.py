@@ -23,7 +23,8 @@ from tripletlab.design.tasks import Triplet
 from tripletlab.planning.simulation import recovery_error
 from tripletlab.scaling.fitting import fit_scales
 from tripletlab.scaling.inputs import as_responses
-from tripletlab.scaling.observer import draw_answers, fit_observer
+from tripletlab.scaling.model import draw_answers
+from tripletlab.scaling.observer import Parameters, fit_observer
 from tripletlab.scaling.scoring import trial_accuracy
 
 COUNTS = (150, 300, 450, 589)  # the last is 4 d n log2(n)
@@ -55,7 +56,7 @@ def main():
     winners = defaultdict(list)
     for anchor, near, far in rows[~held_out].tolist():
         winners[anchor, frozenset((near, far))].append(near)
-    truth, theta = fit_scales(rest, 1)[0], fit_observer(rest, 2).theta[0]
+    truth, theta = fit_scales(rest, 1)[0], Parameters(fit_observer(rest, 2).theta[0], (30, 2))
 
     print("| Selection | Trials | Error | Test accuracy | Answers by people |")
     print("|---|---|---|---|---|")

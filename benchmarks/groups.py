@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 
 from tripletlab.design.observers import AdditiveObserver
-from tripletlab.inference.alignment import procrustes
 from tripletlab.inference.groups.comparisons import scale_difference
 from tripletlab.inference.groups.effects import linear_effects
 from tripletlab.inference.groups.mean import align_scales, mean_scale
+from tripletlab.scaling.alignment import procrustes
 from tripletlab.scaling.fitting import fit_scales
 from tripletlab.scaling.questions import TRIPLET
 

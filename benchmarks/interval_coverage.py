@@ -18,8 +18,8 @@ import numpy as np
 from tripletlab.design.active import ActiveTrials, simulate_responses
 from tripletlab.design.observers import AdditiveObserver, WeberObserver
 from tripletlab.design.tasks import OddOneOut, PairRating, Quadruplet, Rank, Triad, Triplet
-from tripletlab.inference.alignment import turn_towards
 from tripletlab.inference.stability import chains, convergence, estimate_stability
+from tripletlab.scaling.alignment import turn_towards
 
 TASKS = {
     "triplet": Triplet(),

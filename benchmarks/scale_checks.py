@@ -10,11 +10,12 @@ from dataclasses import replace
 import numpy as np
 from observers_with_known_dimension import RANK, Condition
 
-from tripletlab.inference.dimension.choices import ChoiceModel
+from tripletlab.inference.dimension.modes import Modes
 from tripletlab.inference.misfit import poorly_predicted
 from tripletlab.inference.quality import assess
 from tripletlab.inference.violations import metric_violations
 from tripletlab.scaling.fitting import fit_scales
+from tripletlab.scaling.observer import ObserverModel
 from tripletlab.scaling.questions import ODD_ONE_OUT, PAIR_RATING, TRIPLET
 from tripletlab.scaling.scoring import trial_accuracy
 
@@ -32,8 +33,8 @@ def row(name, runs, style=".0%"):
 
 def misfit_run(rng, condition):
     def named(responses):
-        theta = ChoiceModel(responses, rng).observer(condition.d).theta
-        return [misfit.stimulus for misfit in poorly_predicted(responses, theta, rng)]
+        observer = Modes(ObserverModel(responses), rng).best(condition.d).observer
+        return [misfit.stimulus for misfit in poorly_predicted(responses, observer, rng)]
 
     responses, question = condition.session(rng), condition.question
     guesses = question.answer(rng.random((len(responses), len(question.pairs))))

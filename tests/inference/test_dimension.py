@@ -8,8 +8,7 @@ from benchmarks.observers_with_known_dimension import RANK, Condition
 from tripletlab.errors import InputError
 from tripletlab.inference.dimension import estimate_dimension
 from tripletlab.inference.dimension.accuracy import accuracy_gains, holm, supported_dimension
-from tripletlab.inference.dimension.information import ChoiceInformation
-from tripletlab.scaling.observer import answer_probabilities
+from tripletlab.scaling.observer import ObserverModel, Parameters, answer_probabilities
 from tripletlab.scaling.questions import MOST_CENTRAL, ODD_ONE_OUT, QUADRUPLET, TRIPLET
 
 
@@ -113,7 +112,8 @@ def test_information_is_close_to_that_of_the_observer_model(question):
     thetas[:, 0] += -0.01, 0.01
     below, above = answer_probabilities(question, responses.shown, thetas, 12)
     exact = np.sum(((above - below) / 0.02) ** 2 / ((above + below) / 2))
-    assert ChoiceInformation(responses)(scale, thetas[0])[0, 0, 0] == pytest.approx(exact, rel=0.3)
+    observer = Parameters(thetas.mean(axis=0), scale.shape)
+    assert ObserverModel(responses).information(observer)[0, 0, 0] == pytest.approx(exact, rel=0.3)
 
 
 def test_bad_arguments_are_explained():

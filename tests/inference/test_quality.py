@@ -34,7 +34,6 @@ def test_test_accuracy_is_that_on_new_trials(question):
     new = replace(condition, amount=40).session(rng, observer)
     expected = trial_accuracy(new, fit_scales(responses, 2)).mean()
     assert found.quality.test_accuracy == pytest.approx(expected, abs=0.035)
-    assert found.quality.held_out.mean() == pytest.approx(found.quality.test_accuracy, abs=0.002)
     json.dumps(found.to_dict(), allow_nan=False)
 
 

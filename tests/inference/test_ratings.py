@@ -8,7 +8,8 @@ from benchmarks.observers_with_known_dimension import Condition
 from tripletlab.errors import InputError
 from tripletlab.inference.dimension import estimate_dimension
 from tripletlab.inference.quality import assess
-from tripletlab.inference.ratings import RatedPairs, fit_ratings
+from tripletlab.inference.ratings import RatedPairs, predict_ratings
+from tripletlab.inference.stability import estimate_stability
 from tripletlab.scaling.questions import PAIR_RATING
 from tripletlab.scaling.responses import Responses
 
@@ -33,21 +34,25 @@ def test_a_saturating_five_point_rating_scale_adds_no_dimension(d):
     responses = condition.session(rng, observer)
     responses = replace(responses, ratings=np.round(4 * np.tanh(2.5 * responses.ratings)) / 4)
     assert estimate_dimension(responses, random_state=0).dimension == d
-    assert procrustes(observer.scale, fit_ratings(responses, d, random_state=0).scale)[2] < 0.06
+    assert (
+        procrustes(observer.scale, estimate_stability(responses, d, random_state=0).scale)[2] < 0.06
+    )
 
 
 def test_unrated_pairs_are_predicted():
     rng = np.random.default_rng(0)
     responses = Condition(20, 2, 4, 0, question=PAIR_RATING).session(rng)
     rated = responses.shown.sum(axis=1) % 5 > 0
-    predicted = fit_ratings(responses.take(rated), 2, random_state=0).predict(responses.shown)
+    predicted = predict_ratings(responses.take(rated), 2, responses.shown, rng)
     assert np.abs(predicted - responses.ratings)[~rated].mean() < 0.02
 
 
 def test_ekmans_colours_form_a_circle(reference_data):
     similar = np.loadtxt(reference_data / "matrices" / "ekman.csv", delimiter=",")
     pairs = np.column_stack(np.triu_indices(14, 1))
-    scale = fit_ratings(ratings_of(pairs, 1 - similar[*pairs.T], 14), 2, random_state=0).scale
+    scale = estimate_stability(
+        ratings_of(pairs, 1 - similar[*pairs.T], 14), 2, random_state=0
+    ).scale
     x, y = (scale - scale.mean(axis=0)).T
     turns = np.diff(np.unwrap(np.arctan2(y, x)))
     assert abs(turns.sum()) > 1.5 * np.pi

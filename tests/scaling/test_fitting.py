@@ -12,10 +12,10 @@ from sklearn.model_selection import RepeatedKFold
 
 from tripletlab.errors import InputError
 from tripletlab.inference.folds import CrossValidation
-from tripletlab.scaling import alone
 from tripletlab.scaling.estimators import SOE
 from tripletlab.scaling.fitting import Objective, fit_scales, minimise
 from tripletlab.scaling.inputs import as_responses
+from tripletlab.scaling.kernels import single
 from tripletlab.scaling.observer import fit_observer
 from tripletlab.scaling.questions import from_reference
 from tripletlab.scaling.scoring import training_masks, trial_accuracy
@@ -94,7 +94,7 @@ def test_many_stimuli_need_no_square_array(simulate):
     truth, rows = rng.normal(size=(n, 2)), rng.integers(n, size=(320_000, 3))
     a, b, c = truth[rows.T]
     holds = np.linalg.norm(a - b, axis=1) < np.linalg.norm(a - c, axis=1)
-    assert alone.is_large(as_responses(rows, holds), 2)
+    assert single.is_large(as_responses(rows, holds), 2)
     SOE(n_init=1).fit(simulate(5, 1, 50)[1])  # compiles
     tracemalloc.start()
     fit = SOE(2, backend="numba", max_iter=60, random_state=0).fit(rows, holds)

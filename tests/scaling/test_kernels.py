@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -10,9 +11,8 @@ import pytest
 from scipy.optimize import approx_fprime
 
 import tripletlab
-from tripletlab.scaling import layout
-from tripletlab.scaling.fitting import comparisons
-from tripletlab.scaling.kernels import embedding, lanes, losses
+from tripletlab.scaling.kernels import embedding, lanes, layout, losses
+from tripletlab.scaling.kernels.pairs import comparisons
 from tripletlab.scaling.questions import from_reference
 
 # The published formulas, with a shape of 0.7.
@@ -39,20 +39,20 @@ def test_values_and_gradients_of_both_layouts(simulate, loss, cityblock):
 
     pairs, compared = comparisons(responses)
     settings = ((loss, 0.7, 0.3, int(cityblock)), 0.0, 1)
-    _, values, gradients, _ = embedding.fit_abreast(
-        layout.abreast(points), 3, pairs, compared, layout.abreast(weights), *settings
+    _, values, gradients, _ = embedding.fit_batch(
+        layout.to_lanes(points), 3, pairs, compared, layout.to_lanes(weights), *settings
     )
     for lane in (0, 7, 15):
         expected = approx_fprime(points[lane], objective, 1e-7, weights[lane])
         assert values[lane] == pytest.approx(objective(points[lane], weights[lane]), rel=1e-5)
-        np.testing.assert_allclose(layout.by_lane(gradients)[lane], expected, atol=2e-3)
+        np.testing.assert_allclose(layout.from_lanes(gradients)[lane], expected, atol=2e-3)
 
     index, rows = layout.across(compared[:, :2])
     rows = np.column_stack([rows, np.arange(len(rows), dtype=np.uint32)])
     point, weight = (
         layout.padded(a, np.float32) for a in (points[15], weights[15, compared[:, 2]])
     )
-    _, value, gradient, _ = embedding.fit_alone(
+    _, value, gradient, _ = embedding.fit_single(
         point, (9, 3), pairs, index, rows, weight, *settings
     )
     assert value[0] == pytest.approx(values[15], rel=1e-5)
@@ -82,8 +82,8 @@ def test_kernels_are_cached_when_the_installation_is_read_only(tmp_path):
     for folder in (package / "scaling", package / "scaling" / "kernels"):
         (folder / "__pycache__").touch()  # a file in the folder's place stops root too
     script = (
-        "import numpy; from tripletlab.scaling.sufficiency import _groups;"
-        "_groups(numpy.array([[0, 1]]), 2); print(len(_groups.stats.cache_hits))"
+        "import tripletlab.scaling.inputs as i, tripletlab.scaling.kernels.pairs as p;"
+        "p.distinct_pairs(i.as_responses([[0, 1, 2]])); print(len(p._name_pairs.stats.cache_hits))"
     )
 
     def run(home):
@@ -96,6 +96,23 @@ def test_kernels_are_cached_when_the_installation_is_read_only(tmp_path):
     nowhere = run(package / "errors.py")
     assert nowhere.returncode == 0
     assert "Set NUMBA_CACHE_DIR" in nowhere.stderr
+
+
+def test_kernels_and_lanes_stay_in_the_folder_that_keys_the_cache():
+    package = Path(tripletlab.__file__).parent
+    for path in package.rglob("*.py"):
+        if path.parent.name != "kernels":
+            text = path.read_text(encoding="utf-8")
+            assert not re.search(
+                r"^\s*@(kernel|part|formula)|\bWIDTH\b|kernels.lanes", text, re.M
+            ), path
+
+
+def test_without_the_compiler_a_fit_says_why_it_cannot_run():
+    script = "import tripletlab as tl; tl.SOE(1).fit([[0, 1, 2], [2, 1, 0], [1, 0, 2]])"
+    env = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    run = subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True)
+    assert "DeviceError: NUMBA_DISABLE_JIT is set" in run.stderr
 
 
 def test_a_seed_gives_the_same_result_when_freshly_compiled_and_when_cached(tmp_path):

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -6,19 +7,22 @@ from scipy.spatial import procrustes
 from scipy.spatial.distance import pdist
 
 from tripletlab.design.observers import AdditiveObserver, WeberObserver
-from tripletlab.inference.dimension.choices import _climb_at_exponent
-from tripletlab.scaling.kernels.posterior import EXPONENT
-from tripletlab.scaling.likelihood import log_likelihood, log_prior, prepare
+from tripletlab.scaling import model
+from tripletlab.scaling.kernels.parameters import EXPONENT, Parameters
+from tripletlab.scaling.kernels.posterior import climb
+from tripletlab.scaling.likelihood import ScalePrior, log_likelihood, log_prior, prepare
 from tripletlab.scaling.observer import (
+    ObserverModel,
     answer_probabilities,
-    draw_answers,
     fit_observer,
     possible_answers,
     trial_log_likelihoods,
 )
+from tripletlab.scaling.priors import Prior
 from tripletlab.scaling.questions import (
     MOST_CENTRAL,
     ODD_ONE_OUT,
+    PAIR_RATING,
     QUADRUPLET,
     TRIPLET,
     from_reference,
@@ -55,31 +59,80 @@ def test_probabilities_are_those_of_the_simulated_observers(question, kind):
 
     answered = observer.respond(question, shown.repeat(30_000, axis=0))
     np.testing.assert_allclose(predicted, shares(answered), atol=0.012)
-    drawn = draw_answers(answered, theta, np.random.default_rng(0))
+    drawn = model.draw_answers(answered, Parameters(theta, (9, 2)), np.random.default_rng(1))
     np.testing.assert_allclose(predicted, shares(drawn), atol=0.012)
     all_answers = replace(answered[: len(predicted)], picked=possible_answers(question))
     assert np.exp(trial_log_likelihoods(all_answers, theta)).sum() == pytest.approx(1, abs=0.005)
 
 
-@every_question
+class Chain(Prior):
+    def covariance(self, labels, parameters):
+        steps = np.arange(len(labels))
+        return np.minimum.outer(steps, steps) + 1.0
+
+
+@pytest.mark.parametrize("question", [*QUESTIONS, PAIR_RATING, "ordered"], ids=str)
 @pytest.mark.parametrize("exponent", [0.0, 0.03, 0.8])
-def test_gradient_agrees_with_finite_differences(simulate, question, exponent):
-    truth, responses = simulate(10, 2, 45, question, lapse=0.1)
-    again = draw_answers(responses[:15], np.r_[truth.ravel(), 1, -2, 0], np.random.default_rng(0))
-    responses = responses.take(np.r_[:30, :15])
-    responses = replace(responses, picked=np.vstack([responses.picked[:30], again.picked]))
-    weights = np.random.default_rng(0).integers(3, size=45)
-    trials, theta = prepare(responses, weights), np.r_[1.5 * truth.ravel(), exponent, -2.5, -1]
-    gradient, unused = np.empty(23), np.empty(23)
+def test_the_kernels_agree_with_the_numpy_model(simulate, question, exponent):
+    rng, ordered = np.random.default_rng(0), question == "ordered"
+    truth, responses = simulate(10, 1 if ordered else 2, 30, TRIPLET if ordered else question)
+    responses = responses.take(np.r_[:30, :10, :5])
+    if ordered:
+        responses = replace(responses, order=rng.permutation(10))
+    fitted = ObserverModel(responses)
+    theta = np.r_[1.5 * truth.ravel(), fitted.start(truth, exponent)]
+    theta[-2:] = -2.5, -1
+    observer = Parameters(theta, truth.shape)
+    responses, weights = model.draw_answers(responses, observer, rng), rng.integers(3, size=45)
+    if responses.ratings is not None:
+        theta = np.r_[1.5 * truth.ravel(), ObserverModel(responses).start(truth, exponent)]
+        observer = Parameters(theta, truth.shape)
 
-    def posterior(theta, gradient=unused):
-        return log_likelihood(theta, trials, gradient) + log_prior(theta, 2.0, gradient)
-
-    posterior(theta, gradient)
-    expected = [(posterior(theta + h) - posterior(theta - h)) / 0.004 for h in 0.002 * np.eye(23)]
-    np.testing.assert_allclose(gradient, expected, rtol=0.005, atol=0.02)
+    exact = model.log_likelihoods(responses, observer)
     by_trial = trial_log_likelihoods(responses, theta)[0]
-    assert by_trial @ weights == pytest.approx(log_likelihood(theta, trials, unused), rel=1e-5)
+    # Beyond the second rank, the kernels condition each only on the one before.
+    long_ranking = responses.question.near_ranked and responses.question.n_near > 2
+    np.testing.assert_allclose(by_trial, exact, atol=0.25 if long_ranking else 0.03)
+
+    trials, (gradient, unused) = prepare(responses, weights), np.empty((2, len(theta)))
+    assert by_trial @ weights == pytest.approx(log_likelihood(theta, trials, gradient), rel=1e-5)
+    expected = slopes(lambda theta: log_likelihood(theta, trials, unused), theta)
+    np.testing.assert_allclose(gradient, expected, rtol=0.005, atol=0.02)
+
+
+def slopes(function, theta):
+    steps = 0.002 * np.eye(len(theta))
+    return [(function(theta + step) - function(theta - step)) / 0.004 for step in steps]
+
+
+@pytest.mark.parametrize("prior", [None, Chain()])
+def test_the_priors_gradients_agree_with_finite_differences(simulate, prior):
+    truth, responses = simulate(10, 2, 30)
+    correlation, theta = (
+        ObserverModel(responses, prior).correlation,
+        np.r_[truth.ravel(), 0.3, -1, 1, -2, -1],
+    )
+    for kind in (
+        ScalePrior.gaussian(correlation, 2, 2.0),
+        ScalePrior.by_axis(correlation, np.array([2, 0.5])),
+        ScalePrior.cloud(correlation, truth[::-1] - truth.mean(axis=0), 3),
+    ):
+        gradient, unused = np.zeros((2, len(theta)))
+        log_prior(theta, kind, gradient)
+        expected = slopes(
+            partial(lambda kind, out, theta: log_prior(theta, kind, out), kind, unused), theta
+        )
+        np.testing.assert_allclose(gradient, expected, rtol=0.005, atol=0.02)
+
+
+def test_a_gaussian_prior_has_the_covariance_that_it_was_given(simulate):
+    truth, responses = simulate(10, 1, 30)
+    prior = ScalePrior.gaussian(ObserverModel(responses, Chain()).correlation, 1, 1.0)
+    centring, x = np.eye(10) - 0.1, truth[:, 0] - truth.mean()
+    covariance = centring @ Chain().covariance(responses.labels, None) @ centring
+    precision = np.linalg.pinv(covariance * 9 / np.trace(covariance))
+    at_x, at_zero = (log_prior(np.r_[each, 1, -2, -1], prior, np.zeros(13)) for each in (x, 0 * x))
+    assert at_x - at_zero == pytest.approx(-x @ precision @ x / 2, rel=1e-4)
 
 
 @pytest.mark.parametrize("question", [TRIPLET, ODD_ONE_OUT, QUESTIONS[4]], ids=lambda q: q.name)
@@ -92,12 +145,13 @@ def test_the_fit_recovers_scale_and_noise(simulate, question, kind, exponent):
     assert fit.lapse[0] == pytest.approx(0.1, abs=0.04)
 
 
-def test_one_warm_fit_finds_the_same_mode(simulate):
-    _, responses = simulate(15, 2, 800)
-    fit = fit_observer(responses, 2, spread=2.0)
+@pytest.mark.parametrize("prior", [None, Chain()])
+def test_one_warm_fit_finds_the_same_mode(simulate, prior):
+    fitted = ObserverModel(simulate(15, 2, 800)[1], prior)
+    fit, units = fitted.fit(2, spread=2.0), np.ones(33)
     theta = fit.theta[0] + np.random.default_rng(0).normal(0, 0.2, 33)
-    theta[EXPONENT] = fit.exponent[0]  # the climb holds the exponent still
-    reached = _climb_at_exponent(theta, prepare(responses), 2.0)
+    theta[EXPONENT], units[EXPONENT] = fit.exponent[0], 0
+    reached = climb(theta, units, fitted.trials, ScalePrior.gaussian(fitted.correlation, 2, 2.0))
     assert reached == pytest.approx(fit.log_posterior[0], abs=0.02)
 
 

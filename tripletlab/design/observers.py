@@ -65,10 +65,11 @@ class AdditiveObserver:
 
     def respond(self, question: Question, shown: np.ndarray) -> Responses:
         """Answer many trials at once, without a session. Ratings run from 0 to 1."""
-        felt = self.perceive(question, shown)
-        ratings = None if question.picks else np.clip(felt[:, 0] / self._largest, 0, 1)
+        picked, ratings = question.response.respond(
+            question, self.perceive(question, shown), self._largest
+        )
         labels = tuple(map(str, range(len(self.scale))))
-        fresh = Responses(question, shown, question.answer(felt), labels, ratings=ratings)
+        fresh = Responses(question, shown, picked, labels, ratings=ratings)
         return repeat_answers(fresh, self.repeat, self.rng) if self.repeat else fresh
 
     def __call__(self, trial: Trial) -> tuple[int, ...]:
@@ -80,12 +81,17 @@ class AdditiveObserver:
         return self._answers[pairs]
 
     def _answer_afresh(self, trial: Trial) -> tuple[int, ...]:
-        question = trial.question
-        felt = self.perceive(question, np.array([trial.stimuli]))[0]
-        if not question.picks:
-            similarity = 1 - np.clip(felt[0] / self._largest, 0, 1)
-            return (1 + round(similarity * (trial.levels - 1)),)
-        return tuple(trial.stimuli[p] for o in question.answer(felt) for p in question.options[o])
+        if trial.levels:
+            return (self.pick(trial)[0] + 1,)
+        return tuple(trial.stimuli[p] for o in self.pick(trial) for p in trial.question.options[o])
+
+    def pick(self, trial: Trial) -> tuple[int, ...]:
+        """A fresh answer to one trial, as `Outcome.picked` holds it."""
+        question, felt = trial.question, self.perceive(trial.question, np.array([trial.stimuli]))
+        picked, ratings = question.response.respond(question, felt, self._largest)
+        if ratings is None:
+            return tuple(picked[0].tolist())
+        return (round((1 - ratings[0]) * (trial.levels - 1)),)
 
 
 @dataclass(eq=False)

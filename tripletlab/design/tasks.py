@@ -6,10 +6,13 @@ from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import ClassVar
 
+import numpy as np
+
 from tripletlab.design.trial import Trial
 from tripletlab.errors import InputError, check_count
 from tripletlab.scaling import questions
 from tripletlab.scaling.questions import Question
+from tripletlab.scaling.responses import Responses
 from tripletlab.stimuli.collection import Stimuli
 
 Cells = tuple[tuple[float, float], ...]
@@ -71,6 +74,15 @@ class Task:
 
     def trial(self, stimuli: tuple[int, ...]) -> Trial:
         return Trial(stimuli, self.question)
+
+    def responses(
+        self, shown: np.ndarray, picked: np.ndarray, labels: tuple[str, ...]
+    ) -> Responses:
+        """Rows of stimuli and of `Outcome.picked`, as the analysis takes them."""
+        if not self.question.response.contrast:
+            return Responses(self.question, shown, picked, labels)
+        ratings = 1 - picked[:, 0] / (self.n_options - 1)
+        return Responses(self.question, shown, picked[:, :0], labels, ratings=ratings)
 
     def resolve(self, labels: Sequence[str], stimuli: Stimuli) -> tuple[int, ...]:
         """The indices for a trial that a script wrote out as labels."""

@@ -26,13 +26,7 @@ def chance_limit(responses: Responses, effective_trials: float | None = None) ->
 
     ``effective_trials`` is that of `Quality`. Without it, the repeats of a trial count as one.
     """
-    question = responses.question
-    if responses.ratings is not None:
-        deviation = 1 / 3  # of the share of concordant pairs, times the root of the count
-    else:
-        distances = np.random.default_rng(0).random((4000, len(question.pairs)))
-        nearer, farther = question.inequalities().T
-        deviation = (distances[:, nearer] < distances[:, farther]).mean(axis=1).std()
+    deviation = responses.question.response.chance_deviation(responses.question)
     # Each trial both trains and tests, which up to doubles the variance of a cross-validation.
     return float(0.5 + 2 * deviation * np.sqrt(2 / (effective_trials or responses.n_distinct)))
 
@@ -76,7 +70,7 @@ def reversal(responses: Responses, catch: dict[str, Any] | None, seed: int = 0) 
     if len(responses) < FEWEST_TRIALS or why_no_scale(responses):
         return None
     if responses.ratings is not None:
-        identical = responses.shown[:, 0] == responses.shown[:, 1]
+        identical = ~responses.informative
         same, other = responses.ratings[identical], responses.ratings[~identical]
         enough = min(len(same), len(other)) >= 5
         return "identical" if enough and np.quantile(same, 0.25) > np.median(other) else None
@@ -97,7 +91,7 @@ def _falls(responses: Responses, seed: int) -> bool:
 
 
 def _fit_the_opposite(responses: Responses, seed: int) -> str | None:
-    question, trials = responses.question, responses.trial_ids
+    question, trials = responses.question, len(responses)
     backwards = replace(question, picks_farthest=not question.picks_farthest)
     line, plane, opposite_line, opposite_plane = (
         trial_accuracy(answers, fit_scales(answers, dimensions, seed=seed))[0]
@@ -105,17 +99,14 @@ def _fit_the_opposite(responses: Responses, seed: int) -> str | None:
         for dimensions in (1, 2)
     )
 
-    def clear(gain: np.ndarray, groups: np.ndarray, alpha: float = ALPHA) -> bool:
-        """Whether the mean gain is above 0, when the trials of a group may share their errors."""
-        return bool(
-            gain.sum() > -ndtri(alpha) * np.linalg.norm(np.bincount(groups, gain - gain.mean()))
-        )
+    def clear(gain: np.ndarray, count: float, alpha: float = ALPHA) -> bool:
+        return bool(gain.mean() > -ndtri(alpha) * gain.std() / np.sqrt(count))
 
-    # Trials on the same stimuli share whatever a plane cannot fit.
-    sets = np.unique(np.sort(responses.shown, axis=1), axis=0, return_inverse=True)[1].ravel()
+    # Trials on the same stimuli share whatever a plane cannot fit, so they count as one.
+    sets = len(np.unique(np.sort(responses.shown, axis=1), axis=0))
     if clear(opposite_plane - plane, sets):
         return "fit"
-    if question == TRIPLET and clear(opposite_line - plane, trials):
+    if question == TRIPLET and clear(opposite_line - plane, responses.n_distinct):
         return "fit"
     enough = responses.n_distinct >= _TRIALS_A_STIMULUS * responses.n_stimuli
     return "possible" if enough and clear(opposite_line - line, trials, 0.01) else None

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, gammainc
+from scipy.special import gammainc
 
 from tripletlab.inference.dimension.accuracy import holm
 from tripletlab.inference.plain import Plain
-from tripletlab.scaling.kernels.posterior import N_NOISE, REPEAT
-from tripletlab.scaling.observer import draw_answers
+from tripletlab.scaling.kernels.parameters import Parameters
+from tripletlab.scaling.model import draw_answers
 from tripletlab.scaling.responses import Responses
 from tripletlab.scaling.scoring import trial_accuracy
 
@@ -28,14 +28,15 @@ class Misfit(Plain):
 
 
 def poorly_predicted(
-    responses: Responses, theta: np.ndarray, rng: np.random.Generator
+    responses: Responses, observer: Parameters, rng: np.random.Generator
 ) -> tuple[Misfit, ...]:
-    """Compare each stimulus's errors with those of the fitted observer ``theta``, worst first.
+    """Compare each stimulus's errors with those of the fitted ``observer``, worst first.
 
     A stimulus in a crowded part of the scale has hard trials, and is expected to have more errors.
     """
-    n = responses.n_stimuli
-    scale = theta[:-N_NOISE].reshape(n, -1)
+    n, scale = responses.n_stimuli, observer.scales
+    if responses.ratings is not None:
+        return ()  # `metric_violations` names the stimuli whose ratings conflict
 
     def errors(answers: Responses) -> np.ndarray:
         return 1 - trial_accuracy(answers, scale)[0]
@@ -43,10 +44,10 @@ def poorly_predicted(
     def by_stimulus(values: np.ndarray) -> np.ndarray:
         return np.bincount(responses.shown.ravel(), np.repeat(values, responses.question.size), n)
 
-    drawn = np.array([errors(draw_answers(responses, theta, rng)) for _ in range(_DRAWS)])
+    drawn = np.array([errors(draw_answers(responses, observer, rng)) for _ in range(_DRAWS)])
     observed, trials = by_stimulus(errors(responses)), by_stimulus(np.ones(len(responses)))
     expected = by_stimulus(drawn.mean(axis=0)) + 1 / _DRAWS
-    worth = responses.effective_weights(expit(theta[REPEAT]))
+    worth = responses.effective_weights(float(observer.repeat))
     variance = by_stimulus(drawn.var(axis=0, ddof=1) / worth) + 1 / _DRAWS
     # Errors are few and so skewed: take them as Poisson counts, in units that match the variance.
     unit = variance / expected

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from tripletlab.inference.alignment import principal_axes
+from tripletlab.scaling.alignment import principal_axes
 from tripletlab.stimuli.parameters import numeric_parameters
 
 _NEGLIGIBLE = 1e-9

@@ -1,28 +1,26 @@
 """How well a scale predicts the answers, and whether the data are too few or too noisy."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit
 
 from tripletlab.errors import check_count
-from tripletlab.inference.alignment import standardize
 from tripletlab.inference.dimension import DimensionTests
-from tripletlab.inference.dimension.choices import ChoiceModel, Mode
-from tripletlab.inference.dimension.information import ChoiceInformation
-from tripletlab.inference.dimension.rated import RatingModel
+from tripletlab.inference.dimension.modes import Mode
 from tripletlab.inference.dimension.result import DimensionEstimate
-from tripletlab.inference.folds import CrossValidation, rating_accuracy
+from tripletlab.inference.folds import CrossValidation
 from tripletlab.inference.identification import require_identified
 from tripletlab.inference.misfit import Misfit, poorly_predicted
 from tripletlab.inference.plain import Plain
 from tripletlab.inference.stability.bootstrap import Fitter
+from tripletlab.scaling.alignment import standardize
 from tripletlab.scaling.inputs import as_responses
-from tripletlab.scaling.kernels.posterior import EXPONENT, REPEAT
-from tripletlab.scaling.observer import draw_answers, fit_observer
+from tripletlab.scaling.kernels.parameters import Parameters
+from tripletlab.scaling.model import draw_answers
+from tripletlab.scaling.observer import ObserverModel
 from tripletlab.scaling.responses import Responses
 from tripletlab.scaling.seeds import RandomState
 from tripletlab.scaling.sufficiency import require_scale
@@ -52,8 +50,6 @@ class Quality(Plain):
     trials: int
     recommended_trials: int
     poorly_predicted: tuple[Misfit, ...]
-    held_out: np.ndarray | None = field(repr=False, compare=False)
-    """(trials,) how well each answer was predicted when held out. None for ratings."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +69,8 @@ def assess(
     random_state: RandomState = None,
     dimension: int | None = None,
     estimator: Any = None,
+    *,
+    prior: Any = None,
 ) -> Assessment:
     """Run both dimension tests, and judge how well the scale predicts held-out answers.
 
@@ -89,13 +87,15 @@ def assess(
     estimator : estimator, optional
         Judge the scale of this estimator, such as ``tl.STE()``, whatever its ``n_components``. By
         default the scale is that of the observer model, which `estimate_stability` samples.
+    prior : str or Prior, optional
+        As for `estimate_dimension`.
 
     Returns
     -------
     Assessment
         With the fields ``default``, ``published`` and ``quality``.
     """
-    tests = DimensionTests(as_responses(data), max_dim, random_state)
+    tests = DimensionTests(as_responses(data), max_dim, random_state, prior)
     responses = tests.responses
     if dimension is not None:
         check_count("dimension", dimension, 1, responses.n_stimuli - 1)
@@ -108,29 +108,20 @@ def assess(
 
 
 def _quality(tests: DimensionTests, dimension: int, estimator: Any) -> Quality:
-    responses, model, worth = tests.responses, tests.model, 1.0
-    reweighted, held_out = False, None
-    misfits: tuple[Misfit, ...] = ()
-    if isinstance(model, RatingModel):
-        train, test = rating_accuracy(responses, dimension, tests.rng)
-        as_shown, effective = test, float(responses.n_distinct)
-    else:
-        observer = model.observer(dimension)
-        train, test, held_out = _cross_validate(tests.folds, observer, estimator, tests.rng)
-        as_shown, misfits = test, poorly_predicted(responses, observer.theta, tests.rng)
-        effective = float(responses.effective_weights(expit(observer.theta[REPEAT])).sum())
-        reweighted = responses.adaptive is not None and bool(responses.adaptive.any())
-        if reweighted:
-            twin = _random_twin(model, dimension, tests.rng)
-            folds = CrossValidation(twin, tests.rng, _REPEATS)
-            train, test, _ = _cross_validate(folds, observer, estimator, tests.rng)
-            worth = len(twin) / len(responses)
+    responses, model, rng = tests.responses, tests.modes.model, tests.rng
+    mode = tests.modes.best(dimension)
+    train, test = _cross_validate(model, mode, estimator, rng)
+    effective = float(responses.effective_weights(float(mode.observer.repeat)).sum())
+    as_shown, worth = test, effective / len(responses)
+    reweighted = responses.adaptive is not None and bool(responses.adaptive.any())
+    if reweighted:
+        twin = _random_twin(model, mode.observer, rng)
+        train, test = _cross_validate(ObserverModel(twin, model.prior), mode, estimator, rng)
+        worth *= len(twin) / len(responses)
 
     n, question = responses.n_stimuli, responses.question
     # A trial is worth as many triplets as the square root of the comparisons it yields.
     worth *= math.sqrt(max(len(question.inequalities()), 1))
-    if isinstance(model, ChoiceModel):
-        worth *= effective / len(responses)
     recommended = math.ceil(2 * dimension * n * math.log2(n) / worth)
     return Quality(
         dimension=dimension,
@@ -144,46 +135,46 @@ def _quality(tests: DimensionTests, dimension: int, estimator: Any) -> Quality:
         too_few=bool(len(responses) < recommended or train - test > LARGE_GAP),
         trials=len(responses),
         recommended_trials=recommended,
-        poorly_predicted=misfits,
-        held_out=held_out,
+        poorly_predicted=poorly_predicted(responses, mode.observer, rng),
     )
 
 
 def _cross_validate(
-    folds: CrossValidation, observer: Mode, estimator: Any, rng: np.random.Generator
-) -> tuple[float, float, np.ndarray]:
-    """The mean accuracy in training and held out, and that of each trial when held out."""
-    responses, dimension = folds.responses, observer.scale.shape[1]
-    masks = folds.masks[: _REPEATS * folds.n_folds]
-    starts = folds.scales(dimension)[: len(masks)]
-    if estimator is None:
-        starts = standardize(starts) * observer.spread
-        settings = {"spread": observer.spread, "exponent": observer.theta[EXPONENT]}
-        scales = fit_observer(responses, dimension, masks, init=starts, **settings).scales
-    else:
-        fitter = Fitter(responses, dimension, estimator, rng)
-        scales = np.array([fitter.refit(np.flatnonzero(mask)) for mask in masks])
-    by_fit, held_out = folds.score(scales)
-    return by_fit[0].mean(), by_fit[1].mean(), held_out
+    model: ObserverModel, mode: Mode, estimator: Any, rng: np.random.Generator
+) -> tuple[float, float]:
+    """The accuracy in training and held out, of the estimator or else of the observer model."""
+    folds, dimension = CrossValidation(model.responses, rng, _REPEATS), mode.observer.shape[1]
+    if estimator is not None:
+        fitter = Fitter(model, dimension, estimator, rng)
+        return folds.score(np.array([fitter.refit(np.flatnonzero(mask)) for mask in folds.masks]))
+    starts, exponent = standardize(folds.scales(dimension)) * mode.spread, mode.observer.exponent
+    fits = model.fit(
+        dimension, folds.masks, init=starts, spread=mode.spread, exponent=float(exponent)
+    )
+    return folds.score(fits.scales)
 
 
-def _random_twin(model: ChoiceModel, dimension: int, rng: np.random.Generator) -> Responses:
+def _random_twin(model: ObserverModel, observer: Parameters, rng: np.random.Generator) -> Responses:
     """A session of random trials, as informative as the real one, by the fitted observer.
 
     Adaptive trials are hard on purpose, so the accuracy on them says little about the observer.
     """
-    responses, observer = model.responses, model.observer(dimension)
-    n, size = responses.n_stimuli, responses.question.size
+    responses, question = model.responses, model.responses.question
+    n, size = responses.n_stimuli, question.size
 
     def session(trials: int) -> Responses:
         shown = np.array([rng.choice(n, size, replace=size > n) for _ in range(trials)])
         if responses.order is not None:
-            roles = [1, 0, 2] if responses.question.has_reference else [0, 1, 2, 3]
+            roles = [1, 0, 2] if question.has_reference else [0, 1, 2, 3]
             shown = responses.order[np.sort(shown)[:, roles]]
-        picked = np.resize(responses.picked, (trials, responses.question.picks))
-        unanswered = replace(responses, shown=shown, picked=picked, adaptive=None)
-        return draw_answers(unanswered, observer.theta, rng)
+        # Whole copies of the real answers keep the levels that the observer's criteria refer to.
+        copies = responses.take(np.arange(trials) % len(responses))
+        return replace(copies, shown=shown, adaptive=None)
 
-    random = ChoiceInformation(session(len(responses)))(observer.scale, observer.theta)
-    ratio = np.einsum("iaa->", observer.information) / max(np.einsum("iaa->", random), 1e-12)
-    return session(round(len(responses) * np.clip(ratio, 1, 5)))
+    real, random = (
+        np.einsum("iaa->", ObserverModel(trials).information(observer))
+        for trials in (responses, session(len(responses)))
+    )
+    count = round(len(responses) * np.clip(real / max(random, 1e-12), 1, 5))
+    whole = session(-(-count // len(responses)) * len(responses))
+    return draw_answers(whole, observer, rng)[:count]

@@ -13,7 +13,7 @@ from tripletlab.inference.rating_noise import (
     triangle_limit,
     triangle_p_value,
 )
-from tripletlab.inference.ratings import RatedPairs, require_ratings, search
+from tripletlab.inference.ratings import predict_ratings, require_ratings
 from tripletlab.scaling.dissimilarities import check_matrix, spectrum
 from tripletlab.scaling.responses import Responses
 from tripletlab.scaling.seeds import RandomState, generator
@@ -78,7 +78,7 @@ def metric_violations(
     rated = require_ratings(dissimilarities)
     rng = generator(random_state)
     observed = rated.matrix(rated.means)
-    matrix = _completed(rated, observed, rng)
+    matrix = _completed(dissimilarities, observed, rng)
     errors = standard_errors(rated)
     if errors is None:
         return _analyse(matrix, observed, tolerance)
@@ -92,14 +92,14 @@ def metric_violations(
     return replace(found, noise_floor=floor, p_value=p_value, real=real, n_real_triangles=count)
 
 
-def _completed(rated: RatedPairs, observed: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _completed(responses: Responses, observed: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Fill in the unrated pairs from a scale as rich as the rated ones can carry."""
     missing = np.isnan(observed)
     if not missing.any():
         return observed
-    dimension = int(np.clip(len(rated.pairs) // (2 * rated.n_stimuli), 1, 5))
+    dimension = int(np.clip(responses.n_distinct // (2 * responses.n_stimuli), 1, 5))
     matrix = observed.copy()
-    matrix[missing] = np.maximum(search(rated, dimension, rng).predict(np.argwhere(missing)), 0)
+    matrix[missing] = predict_ratings(responses, dimension, np.argwhere(missing), rng)
     return matrix
 
 

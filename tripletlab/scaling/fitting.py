@@ -1,59 +1,12 @@
 """Fit scales to comparisons, many at a time: folds, resamples and restarts."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
-
 import numpy as np
 
-from tripletlab.errors import InputError, check_choice, check_count
-from tripletlab.scaling import layout
-from tripletlab.scaling.kernels import embedding, geometry, losses, spectral
-from tripletlab.scaling.kernels.compiling import in_threads
-from tripletlab.scaling.kernels.lanes import WIDTH
+from tripletlab.errors import check_count
+from tripletlab.scaling.checks import check_weights
+from tripletlab.scaling.kernels.batch import minimise
+from tripletlab.scaling.kernels.objective import Objective, Seed
 from tripletlab.scaling.responses import Responses
-
-METRICS = {
-    "euclidean": geometry.EUCLIDEAN,
-    "cityblock": geometry.CITYBLOCK,
-    "signed": geometry.SIGNED,
-}
-MAX_COMPONENTS = 1000
-Seed = int | np.random.Generator | np.random.SeedSequence | None
-
-_ROUNDS = 3  # of the spectral start's iteration
-_STRAY = np.array([0, 1, 0.5, 3, 0.3, 9, 0.7, 2, 0.2, 9, 1.5, 9, 0.4, 4, 1, 9], dtype=np.float32)
-"""For each attempt at a fit, the noise added to its spectral start. At 9 it is all but random."""
-_SHAKES = 3 * np.linspace(0, 1, WIDTH, dtype=np.float32) ** 1.7  # as shares of the scale's size
-_MAX_SHAKES = 6
-_CONSENSUS = 13  # of sixteen starts, ending at the same stress
-
-
-@dataclass(frozen=True)
-class Objective:
-    """What a fit minimises. The default is soft ordinal embedding."""
-
-    loss: int = losses.SOFT_ORDINAL
-    shape: float = 0.1
-    """The loss's own setting."""
-    size: float = 0.1
-    """About how large coordinates come out, for the start."""
-    ridge: float = 0.0
-    """Times the sum of squared coordinates, added to the summed loss."""
-    metric: str = "euclidean"
-    tolerance: float = 1e-4
-    max_iter: int = 1000
-
-    def for_kernel(self) -> embedding.Objective:
-        check_choice("metric", self.metric, METRICS)
-        return self.loss, float(self.shape), float(self.ridge), METRICS[self.metric]
-
-
-class Fits(NamedTuple):
-    scales: np.ndarray
-    """(fits, stimuli, dimensions), centred."""
-    stress: np.ndarray
-    """(fits,) the objective divided by the weight of all comparisons."""
-    n_iter: int
 
 
 def fit_scales(
@@ -66,11 +19,28 @@ def fit_scales(
     init: np.ndarray | None = None,
     metric: str = "euclidean",
 ) -> np.ndarray:
-    """Soft ordinal embeddings, (fits, stimuli, dimensions), one for each row of trial weights.
+    """Fit a soft ordinal embedding for each row of trial weights.
 
-    Each is the best of ``starts`` starts made from its own trials alone, so a held-out trial has no
-    influence on it. With ``init``, one scale or one for each fit, they start there instead.
-    Where ``responses.order`` is set, distances are signed, which leaves one minimum.
+    Parameters
+    ----------
+    responses : Responses
+        Choices. Where ``responses.order`` is set, distances are signed, which leaves one minimum.
+    n_components : int
+        The scales' dimensions.
+    weights : numpy.ndarray, optional
+        (fits, trials), such as folds or resamples.
+    starts, seed : int, optional
+        Each scale is the best of ``starts`` starts made from its own trials alone, so a held-out
+        trial has no influence on it.
+    init : numpy.ndarray, optional
+        One scale or one for each fit, to start from instead.
+    metric : {"euclidean", "cityblock"}
+        How distances are measured.
+
+    Returns
+    -------
+    numpy.ndarray
+        (fits, stimuli, dimensions)
     """
     if responses.order is not None:
         check_count("For an ordered design, n_components", n_components, 1, 1)
@@ -79,102 +49,17 @@ def fit_scales(
     return minimise(responses, n_components, objective, weights, starts, seed, init).scales
 
 
-def minimise(
+def ordinal_scales(
     responses: Responses,
     n_components: int,
-    objective: Objective,
     weights: np.ndarray | None = None,
+    *,
     starts: int | None = None,
     seed: Seed = 0,
-    init: np.ndarray | None = None,
-) -> Fits:
-    """`fit_scales` for any objective, with the stress that each fit reached."""
-    check_count("n_components", n_components, 1, MAX_COMPONENTS)
-    weights = layout.check_weights(weights, len(responses))
-    fits, shape = len(weights), (responses.n_stimuli, int(n_components))
-    if init is not None:
-        starts, init = 1, check_init(init, fits, shape)
-    elif starts is None:
-        starts = WIDTH if fits == 1 else 8 if n_components == 1 else 4
-    check_count("starts", starts)
-    data = (shape[1], *comparisons(responses))
-    packs, rng = layout.packs(fits * starts), np.random.default_rng(seed)
-    generators = rng.spawn(len(packs)) if len(packs) > 1 else [rng]
-
-    def fit_pack(number: int) -> tuple[np.ndarray, np.ndarray, int]:
-        fit, attempt = np.divmod(packs[number], starts)
-        pack = _Pack(*data, layout.abreast(weights[fit]), objective, generators[number])
-        if init is not None:
-            return pack.descend(layout.abreast(init[fit]), objective.tolerance)
-        found = pack.descend(pack.first_guess(shape[0], attempt), objective.tolerance)
-        return pack.shake(*found) if starts % WIDTH == 0 else found
-
-    points, values, steps = zip(*in_threads(fit_pack, range(len(packs))), strict=True)
-    reached = np.concatenate(values)[: fits * starts].reshape(fits, starts)
-    winners = reached.argmin(axis=1) + starts * np.arange(fits)
-    scales = np.concatenate(points)[winners].reshape(fits, *shape).astype(float)
-    weight = weights.sum(axis=1, dtype=float) * len(responses.question.inequalities())
-    stress = reached.min(axis=1) / np.maximum(weight, 1e-300)
-    return Fits(scales - scales.mean(axis=1, keepdims=True), stress, max(steps))
-
-
-def comparisons(responses: Responses) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct pairs, and for each comparison its (near pair, far pair, trial)."""
-    pairs, index = layout.distinct_pairs(responses)
-    places = responses.question.inequalities()
-    compared = np.empty((len(index), len(places), 3), dtype=np.uint32)
-    for side in (0, 1):
-        compared[..., side] = index.take(places[:, side], axis=1)
-    compared[..., 2] = np.arange(len(index))[:, None]
-    return pairs, compared.reshape(-1, 3)
-
-
-def check_init(init: np.ndarray, fits: int, shape: tuple[int, int]) -> np.ndarray:
-    init = np.asarray(init, dtype=float)
-    if init.shape not in (shape, (1, *shape), (fits, *shape)) or not np.isfinite(init).all():
-        raise InputError(
-            f"init must hold finite coordinates of the shape {shape}, "
-            f"a row for each stimulus, but has the shape {init.shape}."
-        )
-    return np.broadcast_to(init, (fits, *shape))
-
-
-class _Pack(NamedTuple):
-    """Sixteen fits abreast. Its results are (points by lane, their values, evaluations made)."""
-
-    dims: int
-    pairs: np.ndarray
-    compared: np.ndarray
-    weights: np.ndarray
-    objective: Objective
-    rng: np.random.Generator
-
-    def first_guess(self, n_stimuli: int, attempt: np.ndarray) -> np.ndarray:
-        guess, noise = self.rng.standard_normal((2, n_stimuli * self.dims, WIDTH), np.float32)
-        spectral.unfold(guess.ravel(), self.dims, self.pairs, self.compared, self.weights, _ROUNDS)
-        stray = _STRAY[attempt % WIDTH]
-        return ((guess + stray * noise) * (float(self.objective.size) / np.hypot(1, stray))).ravel()
-
-    def descend(self, start: np.ndarray, tolerance: float) -> tuple[np.ndarray, np.ndarray, int]:
-        problem = (self.dims, self.pairs, self.compared, self.weights, self.objective.for_kernel())
-        limits = (float(tolerance), int(self.objective.max_iter))
-        points, values, _, steps = embedding.fit_abreast(start, *problem, *limits)
-        return layout.by_lane(points), values, steps
-
-    def shake(
-        self, points: np.ndarray, values: np.ndarray, steps: int
-    ) -> tuple[np.ndarray, np.ndarray, int]:
-        """Where starts of one fit ended in different minima, look around the best for a better."""
-        patience = 2 if self.dims == 1 else 1  # on a line, stimuli cannot pass round each other
-        for _ in range(_MAX_SHAKES):
-            lowest, leader = values.min(), points[values.argmin(), :, None]
-            if lowest < 1e-8 or (values < 1.002 * lowest).sum() >= _CONSENSUS:
-                break
-            noise = self.rng.standard_normal((len(leader), WIDTH), np.float32)
-            start = leader + leader.std() * _SHAKES * noise
-            points, values, more = self.descend(start.ravel(), self.objective.tolerance / 5)
-            steps += more
-            patience -= values.min() > 0.998 * lowest
-            if not patience:
-                break
-        return points, values, steps
+) -> np.ndarray:
+    """`fit_scales`, with the same arguments, for answers of any response type."""
+    compared, sources = responses.question.response.comparisons(responses, np.random.default_rng(0))
+    weights = check_weights(weights, len(responses))
+    if compared is not responses:
+        weights = weights[:, sources].min(axis=2)
+    return fit_scales(compared, n_components, weights, starts=starts, seed=seed)

@@ -7,9 +7,10 @@ import numpy as np
 from tqdm import trange
 
 from tripletlab.errors import DeviceError, InputError, import_extra
-from tripletlab.scaling.alone import first_guess
-from tripletlab.scaling.fitting import Fits, Objective, Seed, comparisons
 from tripletlab.scaling.kernels.losses import cost_of
+from tripletlab.scaling.kernels.objective import Fits, Objective, Seed
+from tripletlab.scaling.kernels.pairs import comparisons
+from tripletlab.scaling.kernels.single import first_guess
 from tripletlab.scaling.responses import Responses
 
 Tensor = Any
@@ -40,7 +41,7 @@ def minimise_in_batches(
     device: str,
     batch_size: int,
 ) -> Fits:
-    """As `alone.minimise_alone`, with Adam."""
+    """As `single.minimise_single`, with Adam."""
     torch, rng = import_extra("torch", "torch"), np.random.default_rng(seed)
     target = find_device(device)
     if init is None:

@@ -1,52 +1,185 @@
-"""Fit the observer model of `likelihood`, and predict answers with it."""
+"""Fit the observer model of `scaling.model`, and predict answers with it."""
 
 import itertools
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import logit
 
 from tripletlab.errors import InputError, check_count, check_number
-from tripletlab.scaling import layout
-from tripletlab.scaling.fitting import MAX_COMPONENTS, Seed, check_init, fit_scales
-from tripletlab.scaling.kernels import posterior
+from tripletlab.scaling import model
+from tripletlab.scaling.checks import MAX_COMPONENTS, check_init, check_weights
+from tripletlab.scaling.fitting import Seed, ordinal_scales
 from tripletlab.scaling.kernels.choice import recipe_for
-from tripletlab.scaling.kernels.compiling import in_threads
-from tripletlab.scaling.kernels.lanes import WIDTH
-from tripletlab.scaling.kernels.posterior import EXPONENT, LAPSE, N_NOISE, REPEAT
-from tripletlab.scaling.likelihood import earlier_showings, metric_of
+from tripletlab.scaling.kernels.information import Outlook, fisher_information
+from tripletlab.scaling.kernels.likelihood import Trials, lay_out
+from tripletlab.scaling.kernels.parameters import (
+    EXPONENT,
+    EXPONENT_MEAN,
+    LAPSE,
+    REPEAT,
+    Parameters,
+)
+from tripletlab.scaling.kernels.posterior import find_modes
+from tripletlab.scaling.likelihood import prepare
+from tripletlab.scaling.priors import as_prior
 from tripletlab.scaling.questions import Question
-from tripletlab.scaling.responses import Responses, repeat_answers
+from tripletlab.scaling.responses import Responses
 
 MAX_ANSWERS = 50_000
 _START_DISTANCE = 3.0  # between typical stimuli, in units of noise
 _START_LAPSE, _START_REPEAT = 0.03, 0.25
 
 
-@dataclass(frozen=True)
-class ObserverFits:
-    """Posterior modes, one for each row of weights."""
+@dataclass(frozen=True, eq=False)
+class ObserverFits(Parameters):
+    """Posterior modes, one for each row of weights, with their ``log_posterior``."""
 
-    theta: np.ndarray
-    """(fits, stimuli * dimensions + 3)"""
     log_posterior: np.ndarray
-    n_stimuli: int
 
-    @property
-    def scales(self) -> np.ndarray:
-        return self.theta[:, :-N_NOISE].reshape(len(self.theta), self.n_stimuli, -1)
 
-    @property
-    def exponent(self) -> np.ndarray:
-        return self.theta[:, EXPONENT]
+class ObserverModel:
+    """One observer's answers under a prior: what every analysis of them starts from.
 
-    @property
-    def lapse(self) -> np.ndarray:
-        return expit(self.theta[:, LAPSE])
+    Parameters
+    ----------
+    responses : Responses
+        Of any task.
+    prior : str or Prior, optional
+        Where the stimuli may lie. By default, anywhere.
+    """
 
-    @property
-    def repeat(self) -> np.ndarray:
-        return expit(self.theta[:, REPEAT])
+    def __init__(self, responses: Responses, prior: Any = None) -> None:
+        self.responses, self.prior = responses, as_prior(prior)
+        self.correlation = self.prior.correlation(responses.labels, responses.parameters)
+
+    @cached_property
+    def trials(self) -> Trials:
+        """As `log_likelihood` takes them."""
+        return prepare(self.responses)
+
+    @cached_property
+    def _batch_trials(self) -> Trials:
+        return lay_out(self.responses, None)
+
+    def fit(
+        self,
+        n_components: int,
+        weights: np.ndarray | None = None,
+        *,
+        spread: float | np.ndarray = 3.0,
+        exponent: float | None = None,
+        lapse: float | None = None,
+        init: np.ndarray | None = None,
+        seed: Seed = 0,
+        starts: int | None = None,
+        tolerance: float = 1e-5,
+        max_iter: int = 500,
+    ) -> ObserverFits:
+        """The most probable scale and noise for each row of trial weights.
+
+        Parameters
+        ----------
+        n_components : int
+            The scale's dimensions.
+        weights : numpy.ndarray, optional
+            (fits, trials), such as folds or resamples. The repeats of a trial should share theirs.
+        spread : float or numpy.ndarray
+            The prior standard deviation of a coordinate, for all fits or for each.
+        exponent, lapse : float, optional
+            Learnt unless given.
+        init : numpy.ndarray, optional
+            Scales in units of noise, or whole parameter vectors. Without it, each fit starts at
+            the soft ordinal embedding of its own trials.
+        seed, starts : int, optional
+            For that embedding, which is the best of ``starts``.
+        tolerance, max_iter : float, int
+            A fit ends once it gains less than this share, or after this many evaluations.
+        """
+        check_count("n_components", n_components, 1, MAX_COMPONENTS)
+        check_count("max_iter", max_iter)
+        weights = check_weights(weights, len(self.responses)) * self.responses.informative
+        shape, trials = (self.responses.n_stimuli, int(n_components)), self._batch_trials
+        fits, size = len(weights), shape[0] * shape[1]
+        if not np.all(np.asarray(spread) > 0):
+            raise InputError(f"spread must be above 0, but got {spread!r}.")
+        if init is None:
+            init = ordinal_scales(self.responses, n_components, weights, starts=starts, seed=seed)
+            init *= _START_DISTANCE / np.array([[[model.typical_distance(s)]] for s in init])
+
+        init, units = np.asarray(init), self.units(size)
+        if exponent is not None:
+            check_number("exponent", exponent, -1, 3)
+        if init.ndim < 3 and init.shape[-1] == size + trials.n_nuisance:
+            given = Parameters(init, shape)
+            scales, nuisance = check_init(given.scales, fits, shape), given.nuisance
+        else:
+            scales = check_init(init, fits, shape)
+            nuisance = self.start(scales[0], EXPONENT_MEAN if exponent is None else exponent)
+        nuisance = np.broadcast_to(nuisance, (fits, trials.n_nuisance))
+        thetas = np.column_stack([scales.reshape(fits, size), nuisance])
+        if exponent is not None:
+            thetas[:, EXPONENT], units[EXPONENT] = exponent, 0
+        if lapse is not None:
+            check_number("lapse", lapse, 0, 0.99)
+            thetas[:, LAPSE], units[LAPSE] = logit(max(lapse, 1e-6)), 0
+        prior = (self.correlation, np.broadcast_to(spread, fits))
+        thetas, heights, _ = find_modes(thetas, units, trials, weights, *prior, tolerance, max_iter)
+        return ObserverFits(thetas, shape, heights)
+
+    def units(self, n_coordinates: int) -> np.ndarray:
+        """In these units, each nuisance parameter is about as stiff as a coordinate."""
+        units = np.full(self._batch_trials.n_nuisance, n_coordinates**-0.5)
+        units[[LAPSE, REPEAT]] = 1
+        return units
+
+    def start(self, scale: np.ndarray, exponent: float) -> np.ndarray:
+        """Nuisance parameters to start from. Criteria go where they give each level its share."""
+        responses, noise = self.responses, [exponent, logit(_START_LAPSE), logit(_START_REPEAT)]
+        if not (contrast := responses.question.response.contrast):
+            return np.array(noise)
+        felt = model.felt_distances(responses, Parameters(np.r_[scale.ravel(), noise], scale.shape))
+        knots = np.quantile(felt @ contrast, responses.levels.below_knots)
+        knots /= model.typical_distance(scale)
+        return np.r_[knots[len(knots) // 2], np.log(np.diff(knots) + 0.01), noise]
+
+    def information(self, observer: Parameters, whole: bool = False) -> np.ndarray:
+        """The Fisher information about each stimulus, (n, d, d), or the ``whole`` square matrix."""
+        responses = self.responses
+        weights = responses.effective_weights(float(observer.repeat)) * responses.informative
+        criteria = model.criteria(responses, observer) if len(observer.criteria) else None
+        outlook = Outlook.of(responses.question, observer.scales, observer.exponent, criteria)
+        return fisher_information(outlook, responses.shown, weights, whole)
+
+    def log_likelihoods(self, thetas: np.ndarray) -> np.ndarray:
+        """(parameter vectors, trials): the log probability of each answer."""
+        thetas, trials = np.array(thetas, dtype=float, ndmin=2), self._batch_trials
+        size = thetas.shape[1] - trials.n_nuisance
+        if size < 1 or size % trials.n_stimuli:
+            raise InputError(f"{size} coordinates are no scale of {trials.n_stimuli} stimuli.")
+        weights = np.broadcast_to(np.float32(0), (len(thetas), len(self.responses)))
+        still, prior = np.zeros(trials.n_nuisance), (self.correlation, np.ones(len(thetas)))
+        return find_modes(thetas, still, trials, weights, *prior, 0.0, 1)[2]
+
+
+def describe_model(fitted: ObserverModel) -> str:
+    """The model in words, as the end of a sentence for a methods section."""
+    responses, estimated = fitted.responses, ["noise", "its growth with distance", "lapse rate"]
+    if responses.question.response.contrast:
+        estimated.append("criteria between the levels")
+    if responses.n_distinct < len(responses):
+        estimated.append("rate of repeating an earlier answer to the same trial")
+    text = (
+        f"a Thurstonian observer whose {', '.join(estimated[:-1])} and {estimated[-1]} were "
+        "estimated along with the scale"
+    )
+    if responses.order is not None:
+        text += ", with intervals taken as signed differences in the order of the design"
+    if fitted.prior.description:
+        text += f", and the prior that {fitted.prior.description}"
+    return text
 
 
 def fit_observer(
@@ -54,65 +187,20 @@ def fit_observer(
     n_components: int,
     weights: np.ndarray | None = None,
     *,
-    spread: float | np.ndarray = 3.0,
-    exponent: float | None = None,
-    lapse: float | None = None,
-    init: np.ndarray | None = None,
-    seed: Seed = 0,
-    starts: int | None = None,
-    tolerance: float = 1e-5,
-    max_iter: int = 500,
+    prior: Any = None,
+    **settings: Any,
 ) -> ObserverFits:
-    """The most probable scale and noise for each row of trial weights.
-
-    ``spread`` is the prior standard deviation of a coordinate, for all fits or for each. The
-    ``exponent`` and ``lapse`` are learnt unless given. ``init`` holds scales in units of noise, or
-    whole parameter vectors; without it, each fit starts at the soft ordinal embedding of its own
-    trials, the best of ``starts``.
-    """
-    check_count("n_components", n_components, 1, MAX_COMPONENTS)
-    check_count("max_iter", max_iter)
-    weights = layout.check_weights(weights, len(responses))
-    fits, n = len(weights), responses.n_stimuli
-    if not np.all(np.asarray(spread) > 0):
-        raise InputError(f"spread must be above 0, but got {spread!r}.")
-    if init is None:
-        init = fit_scales(responses, n_components, weights, starts=starts, seed=seed)
-        typical = np.sqrt(2 * init.var(axis=1, ddof=1).sum(axis=1))
-        init *= _START_DISTANCE / np.maximum(typical, 1e-12)[:, None, None]
-
-    # In these units the noise parameters are about as stiff as a coordinate.
-    settings = np.empty((fits, 7))
-    settings[:, 0] = 1 / np.square(spread)
-    settings[:, 5:] = logit(_START_REPEAT), 1
-    settings[:, 1:5] = posterior.EXPONENT_MEAN, (n * n_components) ** -0.5, logit(_START_LAPSE), 1
-    init = np.asarray(init)
-    if init.ndim < 3 and init.shape[-1] == n * n_components + N_NOISE:
-        settings[:, 1::2] = init[..., -N_NOISE:]
-        init = init[..., :-N_NOISE].reshape(-1, n, n_components)
-    if exponent is not None:
-        check_number("exponent", exponent, -1, 3)
-        settings[:, 1:3] = exponent, 0
-    if lapse is not None:
-        check_number("lapse", lapse, 0, 0.99)
-        settings[:, 3:5] = logit(max(lapse, 1e-6)), 0
-    scales = check_init(init, fits, (n, n_components)).reshape(fits, -1)
-    theta, value, _ = _climb(responses, scales, weights, settings, tolerance, max_iter)
-    theta[:, -N_NOISE:] = settings[:, 1::2] + settings[:, 2::2] * theta[:, -N_NOISE:]
-    return ObserverFits(theta, -value, n)
+    """`ObserverModel.fit`, which explains the arguments, for ``responses`` under ``prior``."""
+    return ObserverModel(responses, prior).fit(n_components, weights, **settings)
 
 
 def trial_log_likelihoods(responses: Responses, thetas: np.ndarray) -> np.ndarray:
-    """(parameter vectors, trials): the log probability of each answer."""
-    thetas = np.atleast_2d(thetas)
-    settings = np.zeros((len(thetas), 7))
-    settings[:, 1::2] = thetas[:, -N_NOISE:]
-    weights = np.broadcast_to(np.float32(0), (len(thetas), len(responses)))
-    return _climb(responses, thetas[:, :-N_NOISE], weights, settings, 0.0, 1)[2].astype(float)
+    """(parameter vectors, trials): the log probability of each answer under each of ``thetas``."""
+    return ObserverModel(responses).log_likelihoods(thetas)
 
 
 def possible_answers(question: Question) -> np.ndarray:
-    """(answers, picks): every answer that the question allows."""
+    """(answers, picks): every choice that the question allows."""
     if -recipe_for(question).log_chance > np.log(MAX_ANSWERS):
         raise InputError(
             f"A {question.name} trial has more than {MAX_ANSWERS:,} possible answers, too many to "
@@ -125,60 +213,12 @@ def possible_answers(question: Question) -> np.ndarray:
 def answer_probabilities(
     question: Question, shown: np.ndarray, thetas: np.ndarray, n_stimuli: int
 ) -> np.ndarray:
-    """(parameter vectors, trials, answers), in the order of `possible_answers`."""
+    """(parameter vectors, trials, answers) on a first showing, as in `possible_answers`."""
     answers = possible_answers(question)
     shown, picked = np.repeat(shown, len(answers), axis=0), np.tile(answers, (len(shown), 1))
     imagined = Responses(question, shown, picked, ("",) * n_stimuli)
     forgetful = np.array(thetas, dtype=float, ndmin=2)
-    forgetful[:, REPEAT] = -np.inf
+    forgetful[:, REPEAT] = -100
     p = np.exp(trial_log_likelihoods(imagined, forgetful))
     p = p.reshape(len(p), -1, len(answers))
     return p / (p @ np.ones(len(answers)))[..., None]
-
-
-def draw_answers(responses: Responses, theta: np.ndarray, rng: np.random.Generator) -> Responses:
-    """The same trials, answered by the observer that ``theta`` describes."""
-    question, scale = responses.question, theta[:-N_NOISE].reshape(responses.n_stimuli, -1)
-    first, second = (responses.shown[:, side] for side in np.array(question.pairs).T)
-    typical = np.sqrt(2 * scale.var(axis=0, ddof=1).sum())
-    ratios = np.linalg.norm(scale[first] - scale[second], axis=-1) / typical
-    logged, exponent = np.log(np.hypot(ratios, posterior.FLOOR)), theta[EXPONENT]
-    felt = typical * (np.expm1(exponent * logged) / exponent if exponent else logged)
-    felt[rng.logistic(size=len(felt)) < theta[LAPSE]] = 0  # a lapse leaves only the noise
-    fresh = replace(responses, picked=question.answer(felt + rng.normal(0, 0.5**0.5, felt.shape)))
-    odds = fresh.earlier_showings[:, 0] * np.exp(theta[REPEAT])
-    return repeat_answers(fresh, odds / (1 + odds), rng)
-
-
-def _climb(
-    responses: Responses,
-    scales: np.ndarray,
-    weights: np.ndarray,
-    settings: np.ndarray,
-    tolerance: float,
-    max_iter: int,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """What `posterior.fit_abreast` returns, with a row for each of any number of fits."""
-    dims, left_over = divmod(scales.shape[1], responses.n_stimuli)
-    if left_over or not dims:
-        raise InputError(
-            f"{scales.shape[1]} coordinates are no scale of {responses.n_stimuli} stimuli."
-        )
-    data, earlier = layout.distinct_pairs(responses), earlier_showings(responses)
-    model = (
-        np.repeat(earlier.astype(np.float32), WIDTH),
-        recipe_for(responses.question),
-        metric_of(responses),
-    )
-
-    def climb_pack(fit: np.ndarray) -> list[np.ndarray]:
-        start = layout.abreast(np.column_stack([scales[fit], np.zeros((WIDTH, N_NOISE))]))
-        lanes, chosen = layout.abreast(weights[fit]), layout.abreast(settings[fit])
-        found = posterior.fit_abreast(
-            start, dims, *data, lanes, *model, chosen, float(tolerance), int(max_iter)
-        )
-        return [layout.by_lane(rows) for rows in found]
-
-    found = zip(*in_threads(climb_pack, layout.packs(len(scales))), strict=True)
-    theta, value, each = (np.concatenate(parts)[: len(scales)] for parts in found)
-    return theta.astype(float), value[:, 0].astype(float), each

@@ -45,7 +45,7 @@ def with_design_order(responses: Responses) -> Responses:
 def _keeps_to(responses: Responses, order: np.ndarray) -> bool:
     places = order.argsort()[responses.pairs]
     starts, ends = np.minimum(places[..., 0], places[..., 1]), np.maximum(*places.T).T
-    overlapping = np.count_nonzero((starts[:, 0] < ends[:, 1]) & (starts[:, 1] < ends[:, 0]))
+    overlapping = int(np.sum((starts[:, 0] < ends[:, 1]) & (starts[:, 1] < ends[:, 0])))
     return overlapping < len(order) and overlapping <= (1 - _LEAST_SHARE) * len(responses)
 
 

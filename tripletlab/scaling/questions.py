@@ -10,7 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
-from tripletlab.errors import check_count
+from tripletlab.errors import InputError, check_count
+from tripletlab.scaling.response_types import RESPONSE_TYPES, ResponseType
 
 MAX_OPTIONS = 24
 
@@ -33,6 +34,18 @@ class Question:
     has_reference: bool = False
     """Whether position 0 is a reference that cannot be picked."""
     picks_farthest: bool = False
+    response_type: str = "choice"
+    """A name in `RESPONSE_TYPES`. A graded answer has no options and no picks."""
+
+    @property
+    def response(self) -> ResponseType:
+        """How the distances become an answer."""
+        if self.response_type not in RESPONSE_TYPES:
+            raise InputError(
+                f"The response type {self.response_type!r} is not among {list(RESPONSE_TYPES)}. "
+                "Add it to RESPONSE_TYPES, as the script that recorded these answers did."
+            )
+        return RESPONSE_TYPES[self.response_type]
 
     @property
     def n_near(self) -> int:
@@ -95,5 +108,5 @@ TRIPLET = from_reference(2, 1)
 ODD_ONE_OUT = Question("odd-one-out", 3, _EACH_OF_THREE, _THE_OTHER_TWO)
 MOST_CENTRAL = Question("most-central", 3, _EACH_OF_THREE, _THE_OTHER_TWO, picks_farthest=True)
 QUADRUPLET = Question("quadruplet", 4, ((0, 1), (2, 3)), ((0, 1), (2, 3)))
-PAIR_RATING = Question("pair rating", 2, (), ((0, 1),), picks=0)
+PAIR_RATING = Question("pair rating", 2, (), ((0, 1),), picks=0, response_type="rating")
 """Answered with a rating of the one distance, not with a pick."""

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from tripletlab.errors import InputError
-from tripletlab.scaling.questions import Question
+from tripletlab.scaling.levels import Levels, find_levels
+from tripletlab.scaling.questions import QUADRUPLET, Question
 
 _NO_PARAMETERS = pd.DataFrame()  # copying it is much quicker than making another
 
@@ -56,9 +57,26 @@ class Responses:
         return self.shown.take(ordered + self.shown.shape[1] * np.arange(len(self))[:, None, None])
 
     @cached_property
+    def levels(self) -> Levels:
+        """For graded answers, the levels that were used."""
+        return find_levels(np.asarray(self.ratings))
+
+    @cached_property
+    def informative(self) -> np.ndarray:
+        """(trials,) false where a trial only sets stimuli against themselves."""
+        return (self.pairs[..., 0] != self.pairs[..., 1]).any(axis=1)
+
+    def of_quadruplets(self, shown: np.ndarray, second_is_nearer: np.ndarray) -> "Responses":
+        """Choices between the two pairs in each row of ``shown``, about the same stimuli."""
+        picked = second_is_nearer.astype(np.intp)[:, None]
+        return Responses(QUADRUPLET, shown, picked, self.labels, order=self.order)
+
+    @cached_property
     def trial_ids(self) -> np.ndarray:
         """(trials,) numbers from 0 that the repeats of a trial share, whatever their sides."""
-        return pd.factorize(self._pair_hashes.sum(axis=1))[0]
+        # The same graded answer means something else once the pairs have changed sides.
+        weights = np.unique(self.question.response.contrast or 1, return_inverse=True)[1] + 1
+        return pd.factorize((self._pair_hashes * weights.astype(np.uint64)).sum(axis=1))[0]
 
     @property
     def n_distinct(self) -> int:
@@ -73,7 +91,8 @@ class Responses:
             nearest = self._pair_hashes[:, : self.question.n_near]
             if self.question.near_ranked:
                 nearest = nearest * np.arange(1, nearest.shape[1] + 1, dtype=np.uint64)
-            answers = pd.factorize(nearest.sum(axis=1) if self.ratings is None else self.ratings)[0]
+            graded = self.question.response.contrast
+            answers = self.levels.of_trial if graded else pd.factorize(nearest.sum(axis=1))[0]
             counts[:, 0] = _count_earlier(self.trial_ids)
             counts[:, 1] = _count_earlier(self.trial_ids * len(self) + answers)
         return counts

@@ -3,9 +3,8 @@
 import numpy as np
 
 from tripletlab.errors import InputError, check_choice, check_count
-from tripletlab.scaling.fitting import METRICS, comparisons
-from tripletlab.scaling.kernels.compiling import kernel
-from tripletlab.scaling.kernels.geometry import EUCLIDEAN, SIGNED
+from tripletlab.scaling.kernels.objective import METRICS
+from tripletlab.scaling.kernels.pairs import comparisons, count_correct
 from tripletlab.scaling.responses import Responses
 
 
@@ -47,25 +46,6 @@ def training_masks(
     return masks.take(trial_ids, axis=1)
 
 
-@kernel
-def _count_correct(
-    scales: np.ndarray, pairs: np.ndarray, compared: np.ndarray, metric: int, out: np.ndarray
-) -> None:
-    distances = np.empty(len(pairs))
-    for fit in range(len(scales)):
-        for p in range(len(pairs)):
-            summed = 0.0
-            for axis in range(scales.shape[2]):
-                gap = scales[fit, pairs[p, 1], axis] - scales[fit, pairs[p, 0], axis]
-                summed += (
-                    gap * gap if metric == EUCLIDEAN else gap if metric == SIGNED else abs(gap)
-                )
-            distances[p] = summed
-        for c in range(len(compared)):
-            near, far = distances[compared[c, 0]], distances[compared[c, 1]]
-            out[fit, compared[c, 2]] += (near < far) + 0.5 * (near == far)
-
-
 def trial_accuracy(
     responses: Responses, scales: np.ndarray, metric: str = "euclidean"
 ) -> np.ndarray:
@@ -81,5 +61,5 @@ def trial_accuracy(
             f"The scale has {scales.shape[1]} stimuli, but the trials have {responses.n_stimuli}."
         )
     correct = np.zeros((len(scales), len(responses)))
-    _count_correct(scales, *comparisons(responses), METRICS[metric], correct)
+    count_correct(scales, *comparisons(responses), METRICS[metric], correct)
     return correct / len(responses.question.inequalities())

@@ -1,9 +1,10 @@
 """Whether trials can carry a scale at all."""
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
 
 from tripletlab.errors import InputError
-from tripletlab.scaling.kernels.compiling import kernel
 from tripletlab.scaling.responses import Responses
 
 _NAMED = 8
@@ -24,11 +25,12 @@ def why_no_scale(responses: Responses, n_components: int = 1) -> str | None:
         return f"A stimulus index is out of range: {n} stimuli run from 0 to {n - 1}."
     never = np.flatnonzero(np.bincount(shown.ravel(), minlength=n) == 0)
     if len(never):
+        hint = " Stimulus numbers count from 0, not 1." if labels[never[0]] == "0" else ""
         return (
             f"{len(never):,} of the {n:,} stimuli {'was' if len(never) == 1 else 'were'} never "
             f"shown in an answered trial ({_name(labels, never)}), so no scale can place "
             f"{'it' if len(never) == 1 else 'them'}. Collect more trials, or leave out what was "
-            f"not shown.{' Stimulus numbers count from 0, not 1.' * (labels[never[0]] == '0')}"
+            f"not shown.{hint}"
         )
     # A quadruplet links the stimuli within each pair, but says nothing of where the pairs lie.
     groups = _groups(shown.reshape(-1, 2) if responses.question.name == "quadruplet" else shown, n)
@@ -46,16 +48,22 @@ def why_no_scale(responses: Responses, n_components: int = 1) -> str | None:
     if len(responses) < needed:
         return (
             f"There are too few trials: {len(responses):,} cannot place {n:,} stimuli in "
-            f"{n_components} dimension{'s' * (n_components > 1)}. That takes at least {needed:,}, "
-            f"and about {round(2 * dims * n * np.log2(n)):,} triplets for a dependable scale."
+            f"{n_components} dimension{'s' if n_components > 1 else ''}. That takes at least "
+            f"{needed:,}, and about {round(2 * dims * n * np.log2(n)):,} triplets for a "
+            "dependable scale."
         )
     return None
 
 
 def require_scale(responses: Responses, n_components: int = 1) -> None:
-    """Raise what `why_no_scale` finds."""
+    """Raise what `why_no_scale` finds, or why these ratings hold no scale."""
     if reason := why_no_scale(responses, n_components):
         raise InputError(reason)
+    if responses.ratings is not None:
+        if not np.isfinite(responses.ratings).all():
+            raise InputError("Some ratings are not numbers. Leave out the unanswered trials.")
+        if len(np.unique(responses.ratings[responses.informative])) < 2:
+            raise InputError("All pairs got the same rating, so the ratings hold no scale.")
 
 
 def _name(labels: tuple[str, ...], stimuli: np.ndarray) -> str:
@@ -63,22 +71,14 @@ def _name(labels: tuple[str, ...], stimuli: np.ndarray) -> str:
     return named + (f" and {len(stimuli) - _NAMED:,} more" if len(stimuli) > _NAMED else "")
 
 
-@kernel
 def _groups(linked: np.ndarray, n: int) -> np.ndarray:
-    """For each stimulus, the lowest one that a chain of rows links it to (union-find)."""
-    parent = np.empty(n, np.intp)
-    for i in range(n):
-        parent[i] = i
-    for row in range(len(linked)):
-        root = -1
-        for column in range(linked.shape[1]):
-            i = linked[row, column]
-            while parent[i] != i:
-                parent[i] = parent[parent[i]]
-                i = parent[i]
-            if root >= 0:
-                parent[max(i, root)] = min(i, root)
-            root = i if root < 0 else min(i, root)
-    for i in range(n):
-        parent[i] = parent[parent[i]]
-    return parent
+    """For each stimulus, the number of the group that chains of rows link it to."""
+    reached = np.zeros(n, dtype=bool)
+    reached[linked[np.flatnonzero(linked == linked[0, 0]) // linked.shape[1]]] = True
+    if not reached.all():
+        reached[linked[reached[linked[:, 0]]]] = True
+    if reached.all():  # as nearly always, and SciPy would take longer than a small fit
+        return np.zeros(n, dtype=int)
+    ends = (linked[:, :-1].ravel(), linked[:, 1:].ravel())
+    links = sparse.coo_array((np.ones(len(ends[0])), ends), (n, n))
+    return csgraph.connected_components(links, directed=False)[1]

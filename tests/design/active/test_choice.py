@@ -7,7 +7,7 @@ from scipy.spatial import procrustes
 import tripletlab as tl
 from tripletlab.design.active import simulate_responses
 from tripletlab.design.active.belief import Belief, settle
-from tripletlab.design.active.prior import as_prior, template
+from tripletlab.design.active.guess import as_guess, template
 from tripletlab.design.active.uncertainty import Uncertainty
 from tripletlab.design.balancing import draw_rows
 from tripletlab.inference.quality import assess
@@ -66,7 +66,7 @@ def test_each_kind_of_prior_gives_a_guess_of_the_scale(kind):
         tl.RandomTrials(400), tl.OddOneOut(), backwards, 0, tl.Stimuli.from_words(labels[::-1])
     )
     prior = {"coordinates": person.scale, "parameters": "parameters", "pilot": pilot}[kind]
-    assert procrustes(person.scale, template(as_prior(prior), stimuli)[:, :2])[2] < 0.06
+    assert procrustes(person.scale, template(as_guess(prior), stimuli)[:, :2])[2] < 0.06
 
 
 def test_a_right_prior_helps_the_analysis_that_does_not_know_it():
@@ -74,7 +74,8 @@ def test_a_right_prior_helps_the_analysis_that_does_not_know_it():
         def selection(person):
             return tl.ActiveTrials(390, prior=person.scale if guided else None)
 
-        return typical_error(selection, tl.Triplet(), range(4), n=30)
+        # The median, because one embedding in ten ends in a poor minimum either way.
+        return np.median([typical_error(selection, tl.Triplet(), [s], n=30) for s in range(7)])
 
     assert error(guided=True) < 0.9 * error(guided=False)
 

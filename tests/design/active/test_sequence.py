@@ -7,6 +7,7 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+from scipy.spatial import procrustes
 from scipy.spatial.distance import pdist
 from scipy.special import ndtr
 
@@ -211,6 +212,12 @@ def test_bad_settings_are_refused_when_the_script_is_loaded(settings, message):
         tl.Experiment("study", words(4, size=[1, 2, 3, 4]), tl.Triplet(), trials)
 
 
-def test_ratings_are_refused():
-    with pytest.raises(tl.InputError, match="not ratings"):
-        tl.Experiment("study", words(4), tl.PairRating(), tl.ActiveTrials(10))
+def test_ratings_are_chosen_actively_too():
+    errors = {}
+    for selection in (tl.ActiveTrials(150), tl.RandomTrials(150)):
+        observer = tl.AdditiveObserver(np.random.default_rng(0).normal(size=(20, 2)), seed=0)
+        responses = simulate_responses(selection, tl.PairRating(), observer)
+        assert responses.n_distinct == 150
+        scale = tl.estimate_stability(responses, 2, random_state=0).scale
+        errors[responses.adaptive is not None] = procrustes(observer.scale, scale)[2]
+    assert errors[True] < min(0.05, 1.5 * errors[False])

@@ -9,8 +9,8 @@ from scipy import spatial, stats
 
 from tripletlab import STE, InputError, estimate_stability
 from tripletlab.design.observers import AdditiveObserver, WeberObserver
-from tripletlab.inference.alignment import procrustes
 from tripletlab.inference.stability import chains, convergence
+from tripletlab.scaling.alignment import procrustes
 from tripletlab.scaling.fitting import fit_scales
 from tripletlab.scaling.questions import ODD_ONE_OUT, PAIR_RATING, TRIPLET, from_reference
 from tripletlab.storage.importing import import_tables

@@ -5,11 +5,11 @@ import pytest
 from scipy import stats
 from scipy.special import expit
 
-from tripletlab.inference.alignment import standardize
 from tripletlab.inference.stability import estimate_stability
-from tripletlab.inference.stability.posterior import choice_chains
-from tripletlab.inference.stability.rating_model import rating_chains
+from tripletlab.inference.stability.posterior import posterior_chains
 from tripletlab.inference.stability.wiggle import neighbour_widths, wiggle_chains
+from tripletlab.scaling.alignment import standardize
+from tripletlab.scaling.observer import ObserverModel
 from tripletlab.scaling.questions import PAIR_RATING, TRIPLET
 
 SHARES = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
@@ -30,7 +30,7 @@ def test_without_trials_the_wiggle_model_is_its_student_t_prior(simulate, n, d):
 
 
 def test_without_trials_the_default_model_is_its_prior(simulate):
-    chains = choice_chains(simulate(6, 1, 30)[1], 1, np.random.default_rng(0))
+    chains = posterior_chains(ObserverModel(simulate(6, 1, 30)[1]), 1, np.random.default_rng(0))
     chains.model.trials.weights[:] = 0
     chains.warm_up()
     positions = chains.advance(3000).positions.reshape(-1, 9)
@@ -73,7 +73,7 @@ def test_gradients_match_differences_of_the_density(simulate, model):
     if model == "wiggle":
         chains = wiggle_chains(responses, truth, neighbour_widths(truth, 4), rng)
     else:
-        chains = (rating_chains if model == "rating" else choice_chains)(responses, 3, rng)
+        chains = posterior_chains(ObserverModel(responses), 3, rng)
     chains.step_size = 0.0  # so that a draw merely evaluates the density
     start = chains.positions[1] + 0.1 * rng.normal(size=chains.positions.shape[1])
     for index in [*range(0, len(start) - 8, 5), *range(len(start) - 8, len(start))]:

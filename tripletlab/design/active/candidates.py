@@ -23,6 +23,9 @@ class Candidates:
 
     def plain(self, row: Row) -> Row:
         """The one spelling of a trial that does not tell its sides."""
+        if not self._question.options:  # a graded answer
+            free = self._question.has_reference
+            return (*row[:free], *sorted(row[free:]))
         options = sorted(sorted(row[p] for p in option) for option in self._question.options)
         return (*row[: self._question.has_reference], *(s for option in options for s in option))
 

@@ -11,12 +11,11 @@ import numpy as np
 
 from tripletlab.design.active.belief import Belief
 from tripletlab.design.active.candidates import Candidates
-from tripletlab.design.active.prior import Hunch
+from tripletlab.design.active.guess import FadingPrior
 from tripletlab.design.active.uncertainty import MOST_COORDINATES, Uncertainty
 from tripletlab.design.balancing import Row, Sides
 from tripletlab.design.tasks import Task
 from tripletlab.design.trial import Outcome, Trial
-from tripletlab.scaling.responses import Responses
 
 RANDOM, INFORMATIVE, EASY = "random", "active: informative", "active: easy"
 RANDOM_SHARE = 0.02
@@ -48,16 +47,16 @@ class Chooser:
     ) -> None:
         self._task, self._n, self._seed = task, n_stimuli, seed
         self._easy, self._precision = easy, precision
-        sides, chain, hunch = np.random.default_rng(seed).spawn(3)
+        sides, chain = np.random.default_rng(seed).spawn(2)
         self._sides = Sides(task.question, n_stimuli, sides)
         self._candidates = Candidates(task, n_stimuli)
         self.belief = Belief(n_stimuli, chain, task.keeps_order)
-        self._hunch = None if template is None else Hunch(task, template, hunch)
+        self._guess = None if template is None else FadingPrior(template)
         showings = _OPENING_SHOWINGS if template is None else 1
         self._opening = max(2, math.ceil(showings * n_stimuli / task.question.size))
 
         self._rows = np.zeros((64, task.question.size), dtype=np.int64)
-        self._picked = np.zeros((64, task.question.picks), dtype=np.int64)
+        self._picked = np.zeros((64, max(1, task.question.picks)), dtype=np.int64)
         self._showings = np.zeros(n_stimuli)
         self.shown = self.answered = 0
         self._updated, self._update_due = 0, self._opening
@@ -123,19 +122,19 @@ class Chooser:
             self._updated = self._update_due
             self._update_due += max(1, self._updated // _GROWTH)
             kept = self._answered(self._updated)
-            labels = ("",) * self._n
-            own = Responses(self._task.question, self._rows[kept], self._picked[kept], labels)
+            own = self._task.responses(self._rows[kept], self._picked[kept], ("",) * self._n)
             if self._task.keeps_order:
                 own = replace(own, order=np.arange(self._n))
-            if self._hunch:
-                self._hunch.update(self.belief, own)
-                self._hunch = self._hunch if len(self._hunch.rows) else None
-            elif len(own):
+            if not len(own):
+                continue
+            if self._guess is None:
                 self.belief.update(own)
+            elif not self._guess.update(self.belief, own):
+                self._guess = None
 
     def _precise_enough(self) -> bool:
         """A guess must have faded first, and a session without a trial would record nothing."""
-        if self._precision is None or self._hunch or self.shown <= self._earlier:
+        if self._precision is None or self._guess or self.shown <= self._earlier:
             return False
         return self.belief.relative_error <= self._precision
 
@@ -148,7 +147,6 @@ class Chooser:
             start = self.shown - (self.shown - start) % (room // size)
         if self._uncertainty is None or self._built != start:
             rows = self._rows[np.append(self._answered(start), start - 1)]
-            rows = np.vstack([rows, self._hunch.rows]) if self._hunch else rows
             showings = np.bincount(self._rows[:start].ravel(), minlength=self._n)
             jitter = np.random.default_rng([self._seed, start, 2]).random(self._n)
             members = np.sort(np.argsort(showings + jitter * (1 + showings**0.5))[:room])
@@ -187,7 +185,7 @@ class Chooser:
     def _rated(self, easy: bool, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         uncertainty = self._uncertainty
         assert uncertainty is not None
-        least = _EASY_CHANCE if easy else _GUIDED_CHANCE if self._hunch else 0
+        least = _EASY_CHANCE if easy else _GUIDED_CHANCE if self._guess else 0
 
         def score(rows: np.ndarray) -> np.ndarray:
             gains, ease = uncertainty.rate(rows)

@@ -11,11 +11,12 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from tripletlab.design.active.chooser import Chooser
-from tripletlab.design.active.prior import as_prior, check_prior, template
+from tripletlab.design.active.guess import as_guess, check_guess, template
 from tripletlab.design.selection import MAX_TRIALS, Picker, Selection
 from tripletlab.design.tasks import Task
 from tripletlab.design.trial import Outcome, Trial
 from tripletlab.errors import InputError, check_count, check_number
+from tripletlab.scaling.priors import Prior
 from tripletlab.scaling.responses import Responses
 from tripletlab.stimuli.collection import Stimuli
 
@@ -41,23 +42,19 @@ class ActiveTrials(Selection):
         if precision is not None:
             check_number("precision", precision, 0.01, 0.25)
         self.n, self.easy, self.precision = int(n), float(easy), precision
-        self.prior = None if prior is None else as_prior(prior)
+        self.prior = None if prior is None else as_guess(prior)
 
     def __repr__(self) -> str:
         return f"ActiveTrials({self.n})"
 
     def count(self, task: Task, stimuli: Stimuli) -> int:
-        if not task.question.picks:
-            raise InputError(
-                "ActiveTrials chooses comparisons, not ratings. Use AllTrials() or RandomTrials(n)."
-            )
         if len(stimuli) > MAX_STIMULI:
             raise InputError(
                 f"ActiveTrials takes at most {MAX_STIMULI:,} stimuli, but there are "
                 f"{len(stimuli):,}. Use RandomTrials(n)."
             )
         if self.prior is not None:
-            check_prior(self.prior, stimuli)
+            check_guess(self.prior, stimuli)
         return self.n
 
     def chooser(
@@ -84,6 +81,8 @@ class ActiveTrials(Selection):
             prior = "pilot " + _digest(np.hstack([prior.shown, prior.picked]))
         elif isinstance(prior, np.ndarray):
             prior = "coordinates " + _digest(prior)
+        elif isinstance(prior, Prior):
+            prior = type(prior).__name__
         elif prior:
             prior = ", ".join(prior)
         return {"n": self.n, "easy": self.easy, "prior": prior, "precision": self.precision}
@@ -128,7 +127,7 @@ def _compile(task: Task, guided: bool) -> None:
         trial = chooser.choose()
         assert trial is not None
         chooser.show(trial.stimuli)
-        chooser.answer(range(task.question.picks))
+        chooser.answer(range(max(1, task.question.picks)))
 
 
 class _OneAhead(Picker):

@@ -1,6 +1,7 @@
 """Answer a selection's trials with a simulated observer, without a display or files."""
 
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -21,14 +22,13 @@ def simulate_responses(
     seed: int = 0,
     stimuli: Stimuli | None = None,
 ) -> Responses:
-    """The main trials of one session, for any selection and any comparison task."""
+    """The main trials of one session, for any selection and any task."""
     stimuli = stimuli or Stimuli.from_words(map(str, range(len(observer.scale))))
-    question, count = task.question, selection.count(task, stimuli)
+    count = selection.count(task, stimuli)
     history: list[Outcome] = []
 
     def answer(trial: Trial) -> None:
-        felt = observer.perceive(question, np.array([trial.stimuli]))
-        history.append(Outcome(trial, tuple(question.answer(felt)[0].tolist())))
+        history.append(Outcome(trial, observer.pick(trial)))
 
     if isinstance(selection, ActiveTrials):  # the same trials, and sooner without a second thread
         with threadpool_limits(1, "blas"):
@@ -42,11 +42,9 @@ def simulate_responses(
             while len(history) < count and (trial := picker.next(history)):
                 answer(trial)
     adaptive = np.array([outcome.trial.reason.startswith("active") for outcome in history])
-    return Responses(
-        question,
-        np.array([outcome.trial.stimuli for outcome in history]),
-        np.array([outcome.picked for outcome in history]),
-        stimuli.labels,
-        stimuli.parameters,
-        adaptive=adaptive if adaptive.any() else None,
+    shown, picked = (
+        np.array(rows) for rows in zip(*((o.trial.stimuli, o.picked) for o in history), strict=True)
     )
+    responses = task.responses(shown, picked, stimuli.labels)
+    adaptive_or_none = adaptive if adaptive.any() else None
+    return replace(responses, parameters=stimuli.parameters, adaptive=adaptive_or_none)

@@ -10,7 +10,7 @@ import itertools
 import numpy as np
 
 from tripletlab.design.active.belief import Belief
-from tripletlab.design.active.information import Model, add_information, rate
+from tripletlab.scaling.kernels.information import Outlook, fisher_information, rate
 from tripletlab.scaling.questions import Question
 
 MOST_COORDINATES = 320
@@ -27,19 +27,16 @@ class Uncertainty:
     ) -> None:
         scale, self.members = np.ascontiguousarray(belief.scale), members
         variances = scale.var(axis=0) + 1e-12
-        self._model = Model(
-            scale=scale,
+        exponent = float(np.clip(belief.exponent, *_EXPONENTS))
+        self._outlook = Outlook.of(question, scale, exponent, belief.criteria)._replace(
             blur=_BLUR * belief.scatter.sum(axis=1) + 1e-6,
-            exponent=float(np.clip(belief.exponent, *_EXPONENTS)),
             typical=float(np.sqrt(2 * belief.axis_variances.sum())),
-            pairs=np.array(question.pairs, dtype=np.int64),
-            sign=-1.0 if question.picks_farthest else 1.0,
-            first_pick=0 if question.ranked else question.picks - 1,
-            picks=question.picks,
             slots=self._slots(members, *scale.shape),
         )
-        information = np.diag(np.tile(1 / belief.axis_variances, len(members)))
-        add_information(self._model, rows, information)
+        information = fisher_information(self._outlook, rows, np.ones(len(rows)))
+        information += np.kron(
+            belief.correlation.power(-1, members), np.diag(1 / belief.axis_variances)
+        )
         self._covariance = np.linalg.inv(information)
 
         # An axis counts for less the less of it has shown, but never for nothing: trials that
@@ -56,17 +53,16 @@ class Uncertainty:
     def rate(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For trials of members, the expected gain and the chance of the likeliest first pick."""
         gains, ease = np.empty((2, len(rows)))
-        rate(self._model, self._covariance, self._leverage, rows, gains, ease)
+        rate(self._outlook, self._covariance, self._leverage, rows, gains, ease)
         return gains, ease
 
     def count(self, row: np.ndarray) -> None:
         """Take one more trial into account, by the Woodbury identity."""
-        model, axes = self._model, self._model.scale.shape[1]
-        row_members = row[model.slots[row] >= 0]
-        at = (model.slots[row_members, None] + np.arange(axes)).ravel()
-        information = np.zeros((len(at), len(at)))
-        alone = model._replace(slots=self._slots(row_members, *model.scale.shape))
-        add_information(alone, row[None], information)
+        outlook, axes = self._outlook, self._outlook.scale.shape[1]
+        row_members = row[outlook.slots[row] >= 0]
+        at = (outlook.slots[row_members, None] + np.arange(axes)).ravel()
+        of_row = outlook._replace(slots=self._slots(row_members, *outlook.scale.shape))
+        information = fisher_information(of_row, row[None], np.ones(1))
         columns, leverage = self._covariance[at].T, self._leverage[at].T
         shift = columns @ np.linalg.solve(np.eye(len(at)) + information @ columns[at], information)
         self._covariance -= shift @ columns.T

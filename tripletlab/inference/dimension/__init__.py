@@ -2,18 +2,20 @@
 
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 from numpy.typing import ArrayLike
 
 from tripletlab.errors import InputError, check_choice, check_count
 from tripletlab.inference.dimension.accuracy import accuracy_test
-from tripletlab.inference.dimension.choices import ChoiceModel
 from tripletlab.inference.dimension.evidence import evidence_test
-from tripletlab.inference.dimension.rated import RatingModel
+from tripletlab.inference.dimension.modes import Modes
 from tripletlab.inference.dimension.result import DimensionEstimate
 from tripletlab.inference.folds import CrossValidation
 from tripletlab.inference.identification import identifies, require_identified
 from tripletlab.scaling.inputs import as_responses
+from tripletlab.scaling.kernels.parameters import N_NOISE
+from tripletlab.scaling.observer import ObserverModel, describe_model
 from tripletlab.scaling.ordered import with_design_order
 from tripletlab.scaling.responses import Responses
 from tripletlab.scaling.seeds import RandomState, generator
@@ -33,15 +35,44 @@ def estimate_dimension(
     max_dim: int | None = None,
     method: str = "likelihood",
     random_state: RandomState = None,
+    *,
+    prior: Any = None,
 ) -> DimensionEstimate:
-    """Estimate how many dimensions an observer's answers or pair ratings support.
+    """Estimate how many dimensions an observer's answers or ratings support.
 
-    ``method="likelihood"`` compares the evidence for an observer model in each dimension.
-    ``method="accuracy"`` is the published test on cross-validated accuracy, which finds too few
-    dimensions more often. Dimensions 1 to ``max_dim`` are tested; without it, dimensions are added
-    until two in a row bring nothing, up to 10.
+    Parameters
+    ----------
+    data : Responses or array_like
+        Trials of any task, or rows of (anchor, near, far) or of two pairs, the more similar first.
+    max_dim : int, optional
+        Test 1 to this many dimensions. Without it, dimensions are added until two in a row bring
+        nothing, up to 10.
+    method : {"likelihood", "accuracy"}
+        The first compares the evidence for an observer model in each dimension. The second is the
+        published test on cross-validated accuracy, which finds too few dimensions more often.
+    random_state : int or numpy.random.Generator, optional
+        A seed makes the result repeatable.
+    prior : str or Prior, optional
+        Where the stimuli may lie. By default, anywhere. The published test takes none.
+
+    Returns
+    -------
+    DimensionEstimate
+        With ``dimension``, ``at_least``, and the test of each added dimension in ``gains``.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import tripletlab as tl
+    >>> rng = np.random.default_rng(0)
+    >>> observer = tl.AdditiveObserver(rng.normal(size=(20, 2)), seed=0)
+    >>> shown = rng.random((600, 20)).argsort(axis=1)[:, :3]
+    >>> print(tl.estimate_dimension(observer.respond(tl.Triplet().question, shown), random_state=0))
+    2 dimensions
     """
-    return DimensionTests(as_responses(data), max_dim, random_state).run(method)
+    if method == "accuracy" and prior is not None:
+        raise InputError('method="accuracy" fits without a prior. Leave one of the two out.')
+    return DimensionTests(as_responses(data), max_dim, random_state, prior).run(method)
 
 
 class DimensionTests:
@@ -52,6 +83,7 @@ class DimensionTests:
         responses: Responses,
         max_dim: int | None,
         random_state: RandomState,
+        prior: Any = None,
     ) -> None:
         if max_dim is not None:
             check_count("max_dim", max_dim, 1, MAX_DIM)
@@ -59,12 +91,8 @@ class DimensionTests:
         responses = with_design_order(responses)
         require_identified(responses, 1)
         self.responses, self._max_dim = responses, max_dim
-        self._model_rng, self._fold_rng, self.rng = generator(random_state).spawn(3)
-
-    @cached_property
-    def model(self) -> ChoiceModel | RatingModel:
-        kind = ChoiceModel if self.responses.ratings is None else RatingModel
-        return kind(self.responses, self._model_rng)
+        model_rng, self._fold_rng, self.rng = generator(random_state).spawn(3)
+        self.modes = Modes(ObserverModel(responses, prior), model_rng)
 
     @cached_property
     def folds(self) -> CrossValidation:
@@ -88,7 +116,9 @@ class DimensionTests:
     def _test(self, method: str, highest: int) -> DimensionEstimate:
         stop_early = self._max_dim is None
         if method == "likelihood":
-            return evidence_test(self.model.evidence, self.model.summary, highest, stop_early)
+            return evidence_test(
+                self.modes.evidence, describe_model(self.modes.model), highest, stop_early
+            )
         if self.responses.ratings is not None:
             raise InputError(
                 'method="accuracy" needs comparisons. For pair ratings, use method="likelihood".'
@@ -103,7 +133,8 @@ class DimensionTests:
         return highest
 
     def _carries(self, dimension: int) -> bool:
-        if self.responses.ratings is None:
-            return why_no_scale(self.responses, dimension) is None
-        assert isinstance(self.model, RatingModel)
-        return len(self.model.rated.pairs) >= self.model.rated.free_parameters(dimension) + 3
+        n, criteria = self.responses.n_stimuli, self.modes.model.trials.n_nuisance - N_NOISE
+        free = n * dimension - dimension * (dimension + 1) // 2 + criteria
+        if criteria and self.responses.n_distinct <= free:  # any ratings would fit exactly
+            return False
+        return why_no_scale(self.responses, dimension) is None

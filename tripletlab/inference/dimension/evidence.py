@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tripletlab.inference.dimension.result import DimensionEstimate, Gain, steps
+from tripletlab.scaling.observer import ObserverModel, Parameters
 
 LOOK_AHEAD = 2
 """Dimensions tried beyond the best so far."""
@@ -21,8 +22,16 @@ class Evidence(NamedTuple):
     cost: float
 
 
-def occam_factor(information: np.ndarray, spread: float) -> float:
-    """The log of how much the answers shrink the volume that the prior allows each stimulus."""
+def occam_factor(model: ObserverModel, observer: Parameters, spread: float) -> float:
+    """The log of how much the answers shrink the volume that the prior allows the scale.
+
+    Independent stimuli are taken one by one, so that the time grows linearly with their number.
+    """
+    if len(model.correlation.variances):
+        root = np.kron(model.correlation.power(0.5), np.eye(observer.shape[1]))
+        information = root @ model.information(observer, whole=True) @ root
+    else:
+        information = model.information(observer)
     identity = np.eye(information.shape[1])
     return 0.5 * float(np.linalg.slogdet(identity + spread**2 * information)[1].sum())
 

@@ -8,14 +8,14 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from tripletlab.errors import InputError
-from tripletlab.inference.alignment import (
+from tripletlab.inference.groups import LEVEL
+from tripletlab.inference.orientation import orient
+from tripletlab.scaling.alignment import (
     generalized_procrustes,
     principal_axes,
     procrustes,
     standardize,
 )
-from tripletlab.inference.groups import LEVEL
-from tripletlab.inference.orientation import orient
 
 Anchors = tuple[int, int]
 """The stimuli at the origin and at distance 1 from it."""

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from tripletlab.errors import InputError
-from tripletlab.inference.alignment import standardize
 from tripletlab.inference.orientation import orient
-from tripletlab.inference.ratings import fit_ratings
 from tripletlab.inference.stability.inputs import progress_bar
-from tripletlab.scaling.fitting import fit_scales
+from tripletlab.scaling.alignment import standardize
+from tripletlab.scaling.fitting import ordinal_scales
+from tripletlab.scaling.observer import ObserverModel
 from tripletlab.scaling.responses import Responses
 
 _BATCH = 64
@@ -30,9 +30,9 @@ def in_batches(fit: Callable[[int], np.ndarray], draws: int, progress: bool) -> 
 
 @dataclass(frozen=True)
 class Fitter:
-    """Fits with a scikit-learn estimator, or else by SOE (for ratings, by least squares)."""
+    """Fits with a scikit-learn estimator, or else by SOE."""
 
-    responses: Responses
+    model: ObserverModel
     n_components: int
     estimator: Any
     rng: np.random.Generator
@@ -41,25 +41,23 @@ class Fitter:
     def name(self) -> str:
         if self.estimator is not None:
             return type(self.estimator).__name__
-        return "soft ordinal embedding" if self.responses.ratings is None else "least squares"
+        return "soft ordinal embedding"
 
     def scale(self) -> np.ndarray:
         """The fit to all trials, standardized and oriented."""
         if self.estimator is not None:
-            fitted = self._estimate(self.responses)
-        elif self.responses.ratings is None:
-            fitted = fit_scales(self.responses, self.n_components, seed=self.rng)[0]
+            fitted = self._estimate(self.model.responses)
         else:
-            fitted = fit_ratings(self.responses, self.n_components, random_state=self.rng).scale
-        return orient(standardize(fitted), self.responses.parameters)
+            fitted = ordinal_scales(self.model.responses, self.n_components, seed=self.rng)[0]
+        return orient(standardize(fitted), self.model.responses.parameters)
 
-    def bootstrap(self, scale: np.ndarray, draws: int, progress: bool) -> np.ndarray:
+    def bootstrap(self, draws: int, progress: bool) -> np.ndarray:
         """(draws, n, d), not aligned. Whole trials are drawn, each with all its repeats."""
-        ids, distinct = self.responses.trial_ids, self.responses.n_distinct
+        ids, distinct = self.model.responses.trial_ids, self.model.responses.n_distinct
 
         def refit(count: int) -> np.ndarray:
             drawn = self.rng.multinomial(distinct, np.full(distinct, 1 / distinct), count)
-            return self._refit(drawn.take(ids, axis=1), scale)
+            return self._refit(drawn.take(ids, axis=1))
 
         try:
             return in_batches(refit, draws, progress)
@@ -68,19 +66,15 @@ class Fitter:
                 f"There are too few trials to resample. In one resample: {error}"
             ) from error
 
-    def _refit(self, counts: np.ndarray, scale: np.ndarray) -> np.ndarray:
-        resamples = (np.repeat(np.arange(len(row)), row) for row in counts)
-        if self.estimator is not None:
-            return np.array([self.refit(trials) for trials in resamples])
-        if self.responses.ratings is not None:
-            taken = map(self.responses.take, resamples)
-            return np.array([fit_ratings(r, self.n_components, scale).scale for r in taken])
-        return fit_scales(self.responses, self.n_components, counts, seed=self.rng)
+    def _refit(self, counts: np.ndarray) -> np.ndarray:
+        if self.estimator is None:
+            return ordinal_scales(self.model.responses, self.n_components, counts, seed=self.rng)
+        return np.array([self.refit(np.repeat(np.arange(len(row)), row)) for row in counts])
 
     def refit(self, trials: np.ndarray) -> np.ndarray:
         """The estimator's scale for a fold or resample. Its warnings say nothing of the data."""
         with warnings.catch_warnings(action="ignore"):
-            return self._estimate(self.responses.take(trials))
+            return self._estimate(self.model.responses.take(trials))
 
     def _estimate(self, responses: Responses) -> np.ndarray:
         from sklearn.base import clone

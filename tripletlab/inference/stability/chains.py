@@ -7,8 +7,8 @@ import numpy as np
 
 from tripletlab.inference.stability.convergence import Convergence, diagnose
 from tripletlab.inference.stability.inputs import progress_bar
-from tripletlab.inference.stability.nuts import Jumps, Run, sample_chain
 from tripletlab.scaling.kernels.compiling import in_threads
+from tripletlab.scaling.kernels.sampler import Jumps, Run, sample_chain
 
 CHAINS = 4
 MAX_DOUBLINGS = 4

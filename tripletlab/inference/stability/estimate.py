@@ -6,26 +6,24 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
 
 from tripletlab.errors import InputError, check_choice, check_count, check_number
-from tripletlab.inference import alignment as align
 from tripletlab.inference.identification import require_identified
 from tripletlab.inference.orientation import orient
 from tripletlab.inference.stability.bootstrap import Fitter, in_batches
 from tripletlab.inference.stability.chains import sample_until_mixed
 from tripletlab.inference.stability.convergence import Convergence
 from tripletlab.inference.stability.inputs import scale_and_comparisons
-from tripletlab.inference.stability.posterior import choice_chains, reweighted_modes
-from tripletlab.inference.stability.rating_model import rating_chains
+from tripletlab.inference.stability.posterior import posterior_chains, reweighted_modes
 from tripletlab.inference.stability.result import Stability
 from tripletlab.inference.stability.wiggle import (
     MAX_STIMULI,
     neighbour_widths,
     wiggle_chains,
 )
+from tripletlab.scaling import alignment as align
 from tripletlab.scaling.inputs import as_responses
-from tripletlab.scaling.kernels.posterior import N_NOISE
+from tripletlab.scaling.observer import ObserverModel, Parameters, describe_model
 from tripletlab.scaling.ordered import with_design_order
 from tripletlab.scaling.seeds import RandomState, generator
 from tripletlab.scaling.sufficiency import require_scale
@@ -36,7 +34,7 @@ _MAX_VALUES = 50_000_000  # draws times coordinates
 _MEAN_DRAWS = 500  # enough to find the frame that all samples are then aligned to
 _DRAWS = {"posterior": 1000, "wiggle": 4000, "bootstrap": 512}
 _OPTIONS = {
-    "posterior": (),
+    "posterior": ("prior",),
     "wiggle": ("estimator", "scale", "neighbours", "width"),
     "bootstrap": ("estimator", "alignment", "anchors"),
 }
@@ -48,6 +46,7 @@ def estimate_stability(
     method: str = "posterior",
     random_state: RandomState = None,
     *,
+    prior: Any = None,
     draws: int | None = None,
     estimator: Any = None,
     scale: Any = None,
@@ -59,23 +58,56 @@ def estimate_stability(
 ) -> Stability:
     """A scale and samples that show how firmly the answers determine it.
 
-    ``n_components`` is 1 unless given, or that of ``scale`` or ``estimator``. There are at least
-    ``draws`` samples; chains run for longer if they need to.
+    Parameters
+    ----------
+    data : Responses or array_like
+        Trials of any task, or rows of (anchor, near, far) or of two pairs, the more similar first.
+    n_components : int, optional
+        The scale's dimensions: 1 unless given, or those of ``scale`` or ``estimator``.
+    method : {"posterior", "wiggle", "bootstrap"}
+        The posterior samples the scale together with the observer's noise, and its intervals are
+        the ones whose coverage is validated. Should its chains not mix, it warns and bootstraps the
+        same model instead. The wiggle model is the published one around a fitted or given scale.
+        The bootstrap refits an estimator to resampled trials.
+    random_state : int or numpy.random.Generator, optional
+        A seed gives the same samples on any number of cores.
+    prior : str or Prior, optional
+        For the posterior, where the stimuli may lie. By default, anywhere.
+    draws : int, optional
+        The least number of samples. Chains run for longer if they need to.
+    estimator : estimator, optional
+        For the wiggle model and the bootstrap, such as ``tl.STE(2)``. By default it is SOE.
+    scale : array_like, optional
+        For the wiggle model, a given scale, which keeps its units.
+    neighbours : int, optional
+        The wiggle model's prior is half as wide as the distance to this nearest neighbour, by
+        default number d + 1.
+    width : float, optional
+        Or it has this fixed width.
+    alignment : {"procrustes", "0-1"}, optional
+        How the bootstrap's refits are brought into one frame.
+    anchors : sequence of int, optional
+        For 0-1 alignment, the indices of d + 1 stimuli. By default they are far apart.
+    progress : bool
+        Whether long work shows a progress bar in a terminal.
 
-    ``method="posterior"`` samples the scale together with the observer's noise. Its intervals are
-    the ones whose coverage is validated. Should its chains not mix, it warns and bootstraps the
-    same model instead.
+    Returns
+    -------
+    Stability
+        With ``scale``, ``samples`` and ``intervals()``.
 
-    ``method="wiggle"`` is the published model around the fit of an ``estimator`` (by default SOE),
-    or around a given ``scale``, which keeps its units. Its prior is half as wide as the distance to
-    the ``neighbours``-th nearest stimulus (by default d + 1), or has a fixed ``width``.
-
-    ``method="bootstrap"`` refits the ``estimator`` to resampled trials. ``alignment`` is
-    ``"procrustes"`` or ``"0-1"``, the latter with the indices of d + 1 ``anchors`` (by default,
-    stimuli that lie far apart).
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import tripletlab as tl
+    >>> shown = np.random.default_rng(0).random((300, 10)).argsort(axis=1)[:, :3]
+    >>> responses = tl.AdditiveObserver(np.arange(10), seed=0).respond(tl.Triplet().question, shown)
+    >>> low, high = tl.estimate_stability(responses, random_state=0).intervals(0.9)
+    >>> bool(high[0, 0] < low[9, 0])
+    True
     """
     check_choice("method", method, METHODS)
-    options = {"scale": scale, "neighbours": neighbours, "width": width}
+    options = {"prior": prior, "scale": scale, "neighbours": neighbours, "width": width}
     options |= {"estimator": estimator, "alignment": alignment, "anchors": anchors}
     for name, value in options.items():
         if value is not None and name not in _OPTIONS[method]:
@@ -102,7 +134,7 @@ def estimate_stability(
     check_count("draws", draws, 100, most)
 
     rng = generator(random_state)
-    fitter = Fitter(responses, d, estimator, rng)
+    fitter = Fitter(ObserverModel(responses, prior), d, estimator, rng)
     if method == "posterior":
         found = _posterior(fitter, draws, progress)
     elif method == "wiggle":
@@ -132,34 +164,26 @@ def _sampled(samples: np.ndarray, found: Convergence) -> str:
 
 
 def _posterior(fitter: Fitter, draws: int, progress: bool) -> dict[str, Any]:
-    responses, d, rng = fitter.responses, fitter.n_components, fitter.rng
+    responses, d, rng = fitter.model.responses, fitter.n_components, fitter.rng
 
     def as_scales(positions: np.ndarray) -> np.ndarray:
-        return positions[:, : responses.n_stimuli * d].reshape(len(positions), -1, d)
+        return Parameters(positions, (responses.n_stimuli, d)).scales
 
     def in_one_frame(scales: np.ndarray) -> dict[str, Any]:
         mean, _ = align.generalized_procrustes(scales[:: -(-len(scales) // _MEAN_DRAWS)])
         scale = orient(mean, responses.parameters)
         return {"scale": scale, "samples": align.turn_towards(scales, scale)}
 
-    chains = (choice_chains if responses.ratings is None else rating_chains)(responses, d, rng)
+    chains = posterior_chains(fitter.model, d, rng)
     positions, found = sample_until_mixed(
         chains, draws, lambda positions: in_one_frame(as_scales(positions))["samples"], progress
     )
-    model = (
-        "a Thurstonian observer whose noise, its growth with distance, and lapse rate were "
-        "estimated along with the scale"
-    )
-    repeated = responses.n_distinct < len(responses)
-    if repeated:
-        model += ", as was the rate at which an earlier answer to the same trial was repeated"
-    if responses.order is not None:
-        model += ", with intervals taken as signed differences in the order of the design"
+    model = describe_model(fitter.model)
     if found.converged:
-        exponent, lapse, repeat = np.median(positions[:, -N_NOISE:], axis=0)
-        noise = {"weber": float(1 - exponent), "lapse": float(expit(lapse))}
-        if repeated:
-            noise["repeat"] = float(expit(repeat))
+        usual = Parameters(np.median(positions, axis=0), (responses.n_stimuli, d))
+        noise = {"weber": float(1 - usual.exponent), "lapse": float(usual.lapse)}
+        if responses.n_distinct < len(responses):
+            noise["repeat"] = float(usual.repeat)
         return in_one_frame(as_scales(positions)) | {
             "convergence": found,
             "noise": noise,
@@ -167,9 +191,7 @@ def _posterior(fitter: Fitter, draws: int, progress: bool) -> dict[str, Any]:
             f"Intervals come from {_sampled(positions, found)}, each aligned to the scale.",
         }
 
-    if responses.ratings is not None:
-        return _bootstrap(fitter, None, None, draws, progress) | {"abandoned": found}
-    fit = partial(reweighted_modes, responses, d, as_scales(positions).std(), rng=rng)
+    fit = partial(reweighted_modes, fitter.model, d, as_scales(positions).std(), rng=rng)
     return in_one_frame(in_batches(fit, draws, progress)) | {
         "method": "bootstrap",
         "abandoned": found,
@@ -186,7 +208,7 @@ def _wiggle(
     draws: int,
     progress: bool,
 ) -> dict[str, Any]:
-    responses, n, d = fitter.responses, fitter.responses.n_stimuli, fitter.n_components
+    responses, n, d = fitter.model.responses, fitter.model.responses.n_stimuli, fitter.n_components
     if responses.ratings is not None:
         raise InputError("The wiggle model needs comparisons. For ratings, use the default method.")
     if n > MAX_STIMULI:
@@ -230,14 +252,14 @@ def _bootstrap(
     fitter: Fitter, alignment: str | None, anchors: Sequence[int] | None, draws: int, progress: bool
 ) -> dict[str, Any]:
     check_choice("alignment", alignment, ("procrustes", "0-1", None))
-    scale, labels = fitter.scale(), fitter.responses.labels
+    scale, labels = fitter.scale(), fitter.model.responses.labels
     if alignment == "0-1":
         anchors = align.choose_anchors(scale) if anchors is None else anchors
         scale = align.zero_one(scale, anchors)
-        samples = align.zero_one(fitter.bootstrap(scale, draws, progress), anchors)
+        samples = align.zero_one(fitter.bootstrap(draws, progress), anchors)
         how = f"with {labels[anchors[0]]} at 0 and {labels[anchors[1]]} at 1"
     elif anchors is None:
-        samples = align.turn_towards(fitter.bootstrap(scale, draws, progress), scale)
+        samples = align.turn_towards(fitter.bootstrap(draws, progress), scale)
         how = "to the scale by Procrustes analysis"
     else:
         raise InputError('anchors are for alignment="0-1".')

@@ -1,65 +1,53 @@
 """The posterior of a scale under the task's own likelihood, with the observer's noise unknown.
 
-A position is a parameter vector of `tripletlab.scaling.likelihood`: the scale in units of noise,
-the exponent of felt distance and the logits of the lapse and repeat rates.
+A position of the chains is a parameter vector of `tripletlab.scaling.model`.
 """
-
-from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 from tripletlab.inference.folds import random_weights
 from tripletlab.inference.stability.chains import CHAINS, Chains
-from tripletlab.inference.stability.prior import ScalePrior, add_scale_prior, prior_and_starts
-from tripletlab.scaling.kernels.compiling import part
-from tripletlab.scaling.kernels.posterior import N_NOISE
-from tripletlab.scaling.likelihood import Trials, log_likelihood, log_prior, prepare
-from tripletlab.scaling.observer import fit_observer
-from tripletlab.scaling.responses import Responses
+from tripletlab.scaling.alignment import principal_axes, procrustes, standardize
+from tripletlab.scaling.kernels.parameters import LAPSE, REPEAT
+from tripletlab.scaling.kernels.posterior import Posterior
+from tripletlab.scaling.kernels.prior import SMALLEST, ScalePrior
+from tripletlab.scaling.observer import ObserverModel
 
 _SEARCHES = 16
-_fit = partial(fit_observer, tolerance=1e-4, max_iter=100)
+_QUICKLY: dict = {"tolerance": 1e-4, "max_iter": 100}
 
 
-class ChoiceModel(NamedTuple):
-    trials: Trials
-    prior: ScalePrior
-
-    @part
-    def log_density(self, position: np.ndarray, gradient: np.ndarray) -> float:
-        total = log_likelihood(position, self.trials, gradient)
-        total += log_prior(position, np.inf, gradient)
-        return total + add_scale_prior(self.prior, position, gradient)
-
-
-def choice_chains(responses: Responses, n_components: int, rng: np.random.Generator) -> Chains:
+def posterior_chains(model: ObserverModel, n_components: int, rng: np.random.Generator) -> Chains:
     """Chains that start far apart, so that R-hat can tell if they fail to meet.
 
-    One starts at the best mode found and the others at fits to resampled trials.
+    One starts at the best mode found and the others at fits to reweighted trials.
     """
-    weights = random_weights(responses, _SEARCHES, rng)
+    responses, weights = model.responses, random_weights(model.responses, _SEARCHES, rng)
     weights[0] = 1
-    apart = _fit(responses, n_components, weights, spread=2.0, seed=rng, starts=1)
-    modes = _fit(responses, n_components, np.ones_like(weights), spread=2.0, init=apart.theta)
-    order = np.argsort(-modes.log_posterior)
-    thetas = np.vstack([modes.theta[order[0]], apart.theta[order[1:CHAINS]]])
-    scales = thetas[:, :-N_NOISE].reshape(CHAINS, responses.n_stimuli, n_components)
+    apart = model.fit(n_components, weights, spread=2.0, seed=rng, starts=1, **_QUICKLY)
+    modes = model.fit(n_components, np.ones_like(weights), spread=2.0, init=apart.theta, **_QUICKLY)
+    best, *others = np.argsort(-modes.log_posterior)[:CHAINS]
+    reference = principal_axes(modes.scales[best])
+    scales = standardize(procrustes(np.r_[[reference], apart.scales[others]], reference))
+    scales *= max(reference.std(), SMALLEST)
+    nuisance = modes.nuisance[best]
+    starts = np.column_stack([scales.reshape(CHAINS, -1), np.tile(nuisance, (CHAINS, 1))])
 
-    precision = 0.4 * len(responses) * (len(responses.question.pairs) - 1) / scales[0].size
-    prior, starts = prior_and_starts(scales, precision)
-    widths = np.append(np.full(scales[0].size, prior.stiffness**-0.5), [0.1, 0.7, 0.7])
-    starts = np.column_stack([starts, np.tile(thetas[0, -N_NOISE:], (CHAINS, 1))])
-    return Chains(ChoiceModel(prepare(responses), prior), starts, widths, scales[0].shape, rng)
+    measurements = len(responses) * max(len(responses.question.pairs) - 1, 1)
+    precision = max(0.4 * measurements / reference.size, 2.0)  # about that of one coordinate
+    widths = np.r_[np.full(reference.size, precision**-0.5), np.full(len(nuisance), 0.1)]
+    widths[[LAPSE, REPEAT]] = 0.7
+    prior = ScalePrior.cloud(model.correlation, reference, precision)
+    return Chains(Posterior(model.trials, prior), starts, widths, reference.shape, rng)
 
 
 def reweighted_modes(
-    responses: Responses, n_components: int, spread: float, count: int, rng: np.random.Generator
+    model: ObserverModel, n_components: int, spread: float, count: int, rng: np.random.Generator
 ) -> np.ndarray:
     """(count, n, d): the weighted likelihood bootstrap (Newton and Raftery, 1994).
 
     Each fit gives every trial a random weight and starts afresh, so the fits spread over all the
     modes that the answers allow. ``spread`` is the prior standard deviation of a coordinate.
     """
-    weights = random_weights(responses, count, rng)
-    return _fit(responses, n_components, weights, spread=spread, seed=rng, starts=2).scales
+    weights = random_weights(model.responses, count, rng)
+    return model.fit(n_components, weights, spread=spread, seed=rng, starts=2, **_QUICKLY).scales

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from tripletlab.errors import InputError, check_number
-from tripletlab.inference.alignment import procrustes, standardize
 from tripletlab.inference.orientation import closest_parameters
 from tripletlab.inference.stability.convergence import Convergence
 from tripletlab.inference.stability.regions import Region, density_regions
+from tripletlab.scaling.alignment import procrustes, standardize
 
 _LISTED = 5  # most and least stable stimuli
 _MAX_ORDER_TABLE = 200  # stimuli

@@ -5,7 +5,6 @@ prior on a box around its given position. The corners of the box are as far away
 neighbours are on average.
 """
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,11 +16,13 @@ from tripletlab.inference.stability.inputs import (
     progress_bar,
     scale_and_comparisons,
 )
-from tripletlab.scaling.kernels.compiling import in_threads, kernel
+from tripletlab.scaling.kernels.compiling import in_threads
+from tripletlab.scaling.kernels.sampler import Jumps, Run, sample_chain
+from tripletlab.scaling.kernels.wiggle import OneStimulusModel
 from tripletlab.scaling.seeds import RandomState, generator
 
-_WARM_UP = 20  # sweeps
-_TINY = 1e-30  # stimuli in one place must not divide by zero
+_WARM_UP = 20  # draws
+_MAX_DEPTH = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,77 +75,21 @@ def stimulus_variability(
     def wiggle_one(i: int) -> tuple[float, float]:
         nearest = np.partition(cdist(scale[[i]], scale, metric)[0], neighbours)[: neighbours + 1]
         reach = nearest.sum() / neighbours / d ** (1 / power)
-        pairs = comparisons[rows_of[i]].reshape(-1, 2, 2).transpose(1, 0, 2)
-        moves = (pairs == i).sum(axis=2) == 1
+        pairs = comparisons[rows_of[i]].reshape(-1, 2, 2)
         partners = scale[np.where(pairs[..., 0] == i, pairs[..., 1], pairs[..., 0])] - scale[i]
-        sums = (np.abs(scale[pairs[..., 0]] - scale[pairs[..., 1]]) ** power).sum(axis=2)
-        samples = np.empty((_WARM_UP + draws, d))
-        partners = np.ascontiguousarray(partners.transpose(2, 0, 1))
-        moves, sums = np.ascontiguousarray(moves, float), np.ascontiguousarray(sums)
-        _slice_sample(partners, moves, sums, reach, power == 1, rngs[i], samples)
+        lengths = np.linalg.norm(scale[pairs[..., 0]] - scale[pairs[..., 1]], ord=power, axis=2)
+        fixed = np.where((pairs == i).sum(axis=2) == 1, -1, lengths**2)
+        model = OneStimulusModel(partners.astype(np.float32), fixed, float(reach), power == 1)
+        position, step = np.zeros(d), 0.3
+        for count, target in ((_WARM_UP, 0.7), (draws, 0.0)):
+            run, settings = Run.empty(count, size=d), (np.ones((1, d)), step, target, _MAX_DEPTH)
+            sample_chain(model, position, *settings, Jumps(0, 0), 1, rngs[i], run)
+            step = float(np.median(run.step_sizes[count // 2 :]))
         bar.update()
-        return measure(samples[_WARM_UP:]), reach
+        return measure(reach * np.tanh(run.positions)), reach
 
     with progress_bar(progress, total=n, unit="stimulus") as bar:
         variability, reaches = np.array(in_threads(wiggle_one, range(n))).T
     of_unit_box = measure(rngs[0].uniform(-1, 1, (10_000, d)))
     trials = np.bincount(responses.shown.ravel(), minlength=n)
     return Variability(responses.labels, variability, reaches * of_unit_box, trials)
-
-
-@kernel
-def _moved(
-    partners: np.ndarray,
-    moves: np.ndarray,
-    sums: np.ndarray,
-    old: float,
-    new: float,
-    cityblock: bool,
-    result: np.ndarray,
-) -> float:
-    """The log-likelihood after one coordinate changes. Fills ``result`` with the new ``sums``."""
-    for side in range(2):
-        for c in range(sums.shape[1]):
-            before, after = abs(old - partners[side, c]), abs(new - partners[side, c])
-            change = after - before if cityblock else after**2 - before**2
-            result[side, c] = abs(sums[side, c] + moves[side, c] * change)
-    total, product = 0.0, 1.0
-    for c in range(sums.shape[1]):
-        near, far = result[0, c], result[1, c]
-        if cityblock:
-            near, far = near**2, far**2
-        product *= (far + _TINY) / (near + far + 2 * _TINY)
-        if product < 1e-200:
-            total, product = total + math.log(product), 1.0
-    return total + math.log(product)
-
-
-@kernel
-def _slice_sample(
-    partners: np.ndarray,
-    moves: np.ndarray,
-    sums: np.ndarray,
-    reach: float,
-    cityblock: bool,
-    rng: np.random.Generator,
-    samples: np.ndarray,
-) -> None:
-    """Fill ``samples`` with offsets of one stimulus, a coordinate at a time (Neal, 2003).
-
-    For the near and the far pair of each comparison, (2, m): ``sums`` is the distance (squared if
-    Euclidean), ``moves`` is 1 if the pair holds the stimulus, ``partners[k]`` is where its other
-    stimulus lies on dimension k.
-    """
-    offset, tried = np.zeros(len(partners)), np.empty(sums.shape)
-    current = _moved(partners[0], moves, sums, 0.0, 0.0, cityblock, tried)
-    for draw in range(len(samples)):
-        for k in range(len(partners)):
-            low, high, level = -reach, reach, current + math.log(1 - rng.random())
-            for _ in range(60):
-                new = low + (high - low) * rng.random()
-                value = _moved(partners[k], moves, sums, offset[k], new, cityblock, tried)
-                if value >= level:
-                    offset[k], current, sums, tried = new, value, tried, sums
-                    break
-                low, high = (new, high) if new < offset[k] else (low, new)
-            samples[draw, k] = offset[k]

@@ -9,16 +9,12 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from tripletlab.errors import InputError, check_choice, check_count, check_number
-from tripletlab.scaling import alone, layout
-from tripletlab.scaling.fitting import (
-    MAX_COMPONENTS,
-    Fits,
-    Objective,
-    check_init,
-    fit_scales,
-    minimise,
-)
+from tripletlab.scaling.checks import MAX_COMPONENTS, check_init, check_weights, require_comparisons
+from tripletlab.scaling.fitting import fit_scales
 from tripletlab.scaling.inputs import as_responses, on_stimuli
+from tripletlab.scaling.kernels import single
+from tripletlab.scaling.kernels.batch import minimise
+from tripletlab.scaling.kernels.objective import Fits, Objective
 from tripletlab.scaling.minibatch import find_device, minimise_in_batches
 from tripletlab.scaling.responses import Responses
 from tripletlab.scaling.scoring import trial_accuracy
@@ -35,9 +31,9 @@ def read_trials(
     """The trials and their weights, once it is clear that they can carry a scale."""
     check_count("n_components", n_components, 1, MAX_COMPONENTS)
     responses = as_responses(X, y)
-    layout.require_comparisons(responses)
+    require_comparisons(responses)
     flat = None if sample_weight is None else np.ravel(sample_weight)
-    (weights,) = layout.check_weights(flat, len(responses))
+    (weights,) = check_weights(flat, len(responses))
     require_scale(responses if weights.all() else responses.take(weights > 0), n_components)
     return responses, weights
 
@@ -116,7 +112,7 @@ class LossEstimator(ScaleEstimator):
         if init is None and responses.order is not None:  # from elsewhere, the scale could fold
             (line,) = fit_scales(responses, self.n_components, weights)
             init = objective.size * line / line.std()
-        rng, large = generator(self.random_state), alone.is_large(responses, self.n_components)
+        rng, large = generator(self.random_state), single.is_large(responses, self.n_components)
 
         if self.ridge is not None:
             objective = replace(objective, ridge=self.ridge)
@@ -144,11 +140,11 @@ class LossEstimator(ScaleEstimator):
         init: np.ndarray | None,
     ) -> Fits:
         problem = (responses, self.n_components, objective, weights)
-        large = alone.is_large(responses, self.n_components)
+        large = single.is_large(responses, self.n_components)
         if self._wants_torch(large):
             return minimise_in_batches(*problem, rng, init, self.device, self.batch_size)
         if large or self.n_init == 1:
-            return alone.minimise_alone(*problem, rng, init)
+            return single.minimise_single(*problem, rng, init)
         return minimise(*problem, self.n_init, rng, init)
 
     def _wants_torch(self, large: bool) -> bool:

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from tripletlab.errors import InputError
-from tripletlab.scaling import alone
 from tripletlab.scaling.estimators.base import LossEstimator
-from tripletlab.scaling.fitting import Fits, Objective
-from tripletlab.scaling.kernels import losses
+from tripletlab.scaling.kernels import losses, single
+from tripletlab.scaling.kernels.objective import Fits, Objective
 from tripletlab.scaling.responses import Responses
 
 
@@ -40,5 +39,5 @@ class FORTE(LossEstimator):
     ) -> Fits:
         problem = (responses, self.n_components, objective, weights, rng, init)
         starts = self.n_init if init is None else 1
-        fits = (alone.minimise_projected(*problem) for _ in range(starts))
+        fits = (single.minimise_projected(*problem) for _ in range(starts))
         return min(fits, key=lambda fit: fit.stress[0])

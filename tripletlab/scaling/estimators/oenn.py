@@ -8,8 +8,8 @@ import numpy as np
 
 from tripletlab.errors import InputError, check_count, check_number, import_extra
 from tripletlab.scaling.estimators.base import ScaleEstimator, read_trials
-from tripletlab.scaling.fitting import Objective
 from tripletlab.scaling.kernels import losses
+from tripletlab.scaling.kernels.objective import Objective
 from tripletlab.scaling.minibatch import find_device, train
 from tripletlab.scaling.seeds import RandomState, generator
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from tripletlab.errors import check_number
 from tripletlab.scaling.estimators.base import LossEstimator
-from tripletlab.scaling.fitting import Objective
 from tripletlab.scaling.kernels import losses
+from tripletlab.scaling.kernels.objective import Objective
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

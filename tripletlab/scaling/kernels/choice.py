@@ -48,7 +48,7 @@ class Recipe(NamedTuple):
 @cache
 def recipe_for(question: Question) -> Recipe:
     count, near = len(question.pairs), question.n_near
-    if near == 1:
+    if near <= 1:
         terms = [(0, 0, 0, 1)]
     elif question.near_ranked:
         terms = [(rank, rank + 1, rank + 1, 1) for rank in range(near - 1)]
@@ -66,13 +66,24 @@ def recipe_for(question: Question) -> Recipe:
 
 
 @formula
-def _normal(z: Lanes) -> tuple[Lanes, Lanes]:
+def normal(z: Lanes) -> tuple[Lanes, Lanes]:
     """The normal distribution function within 0.0002 (Page, 1977), and the slope of its log."""
     z = at_most(at_least(z, -6), 6)
     square = z * z
     odds_against = exp(z * (-1.5976 - 0.070566 * square))
     p = 1 / (1 + odds_against)
     return p, odds_against * p * (1.5976 + 3 * 0.070566 * square)
+
+
+@part
+def remember(fresh: Lanes, earlier: Array, t: int, odds: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+    """The chance of an answer that may be remembered, and its log's slopes by fresh and by odds."""
+    if not len(earlier):
+        return fresh, 1 / fresh, every(0)
+    showings, same = load(earlier, 2 * t), load(earlier, 2 * t + 1)
+    either, per_all = fresh + odds * same, 1 / (1 + odds * showings)
+    per_fresh = 1 / either
+    return either * per_all, per_fresh, same * per_fresh - showings * per_all
 
 
 @part
@@ -89,18 +100,11 @@ def _two_options(
     lapse_slope = odds_slope = every(0)
     for t in range(len(index)):
         near, far, weight = index[t, 0], index[t, 1], load(weights, t)
-        attentive, hazard = _normal(load(felt, far) - load(felt, near))
-        p = attentive + lapse * (0.5 - attentive)
-        if len(earlier):
-            showings, same = load(earlier, 2 * t), load(earlier, 2 * t + 1)
-            p, per_all = p + odds * same, 1 / (1 + odds * showings)
-            store(each, t, log(p * per_all))
-            odds_slope -= weight * showings * per_all
-            weight = weight / p
-            odds_slope += weight * same
-        else:
-            store(each, t, log(p))
-            weight = weight / p
+        attentive, hazard = normal(load(felt, far) - load(felt, near))
+        p, per_fresh, by_odds = remember(attentive + lapse * (0.5 - attentive), earlier, t, odds)
+        store(each, t, log(p))
+        odds_slope += weight * by_odds
+        weight = weight * per_fresh
         slope = weight * (1 - lapse) * attentive * hazard
         add(slopes, far, slope)
         add(slopes, near, -slope)
@@ -139,7 +143,7 @@ def _more_options(
                 for o in range(first, count):
                     if o != pivot:
                         z = load(gaps, o) + nodes[node, 0]
-                        p, hazard = _normal(z if o < above else -z)
+                        p, hazard = normal(z if o < above else -z)
                         product = at_least(product * p, 1e-22)
                         store(hazards, o, hazard)
                 term += product
@@ -157,12 +161,11 @@ def _more_options(
         lesser = exp(-abs(log_attentive - log_guess))
         log_p, weight = at_least(log_attentive, log_guess) + log(1 + lesser), load(weights, t)
         if len(earlier):
-            showings, same = load(earlier, 2 * t), load(earlier, 2 * t + 1)
-            fresh, per_all = exp(log_p), 1 / (1 + odds * showings)
-            p = fresh + odds * same
-            log_p = where(same > 0, log(p), log_p) + log(per_all)
-            odds_slope += weight * (same / p - showings * per_all)
-            weight = weight * fresh / p
+            fresh = exp(log_p)
+            p, per_fresh, by_odds = remember(fresh, earlier, t, odds)
+            log_p = log(p)
+            odds_slope += weight * by_odds
+            weight = weight * fresh * per_fresh
         store(each, t, log_p)
         attended = weight * where(log_attentive > log_guess, 1, lesser) / (1 + lesser)
         guessed = weight * where(log_attentive > log_guess, lesser, 1) / (1 + lesser)
@@ -176,7 +179,7 @@ def _more_options(
 
 
 @part
-def answers(
+def choose(
     felt: Array,
     index: Array,
     weights: Array,

@@ -13,6 +13,8 @@ import numba
 from numba.core import event
 from numba.extending import register_jitable
 
+from tripletlab.errors import DeviceError
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -44,8 +46,10 @@ event.register("numba:compile", _Notice())
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function on first use and keep it on disk. It runs without the GIL."""
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return _refuse_to_run
     # numba names a cache file after its function and watches that function's file alone. With
-    # this suffix an edit to any callee in this folder also leads to a fresh compilation.
+    # this suffix an edit to any file in this folder, which holds all that is compiled, counts too.
     function.__qualname__ += f"_{_EDITION:08x}"
     compiled = _jit(nogil=True)(function)
     try:
@@ -57,6 +61,13 @@ def kernel(function: Callable[..., Any]) -> Any:
             stacklevel=1,
         )
     return compiled
+
+
+def _refuse_to_run(*_: Any) -> None:
+    raise DeviceError(
+        "NUMBA_DISABLE_JIT is set, but the analysis uses vector instructions that exist only in "
+        "compiled code. Unset it. To step through the model, use tripletlab.scaling.model."
+    )
 
 
 def part(function: Callable[..., Any]) -> Any:

@@ -1,4 +1,4 @@
-"""Minimise a loss over comparisons: sixteen scales abreast, or one large one alone."""
+"""Minimise a loss over comparisons: sixteen scales at once, or a single large one."""
 
 import numpy as np
 
@@ -52,7 +52,7 @@ def _penalise(x: Array, ridge: float, gradient: Array) -> Lanes:
 
 
 @kernel
-def fit_abreast(
+def fit_batch(
     start: Array,
     dims: int,
     pairs: Array,
@@ -82,7 +82,7 @@ def fit_abreast(
 
 
 @kernel
-def fit_alone(
+def fit_single(
     start: Array,
     shape_of_scale: tuple[int, int],
     pairs: Array,
@@ -93,7 +93,7 @@ def fit_alone(
     tolerance: float,
     max_iter: int,
 ) -> tuple[Array, Array, Array, int]:
-    """As `fit_abreast`, for one scale. ``index`` lays its pairs out for ``compared``."""
+    """As `fit_batch`, for one scale. ``index`` lays its pairs out for ``compared``."""
     loss, shape, ridge, metric = objective
     distances, slopes = rows(rows_for(len(pairs))), rows(rows_for(len(pairs)))
     laid_out, laid_out_slopes = rows(len(index) // WIDTH), rows(len(index) // WIDTH)
@@ -102,11 +102,11 @@ def fit_alone(
     x = search.point[:size].reshape(shape_of_scale)
     gradient = search.gradient[:size].reshape(shape_of_scale)
     for step in range(max_iter):
-        geometry.measure_alone(x, pairs, metric, distances)
+        geometry.measure_single(x, pairs, metric, distances)
         geometry.gather(distances, index, laid_out)
         value = compare(laid_out, compared, weights, loss, shape, laid_out_slopes)
         geometry.scatter(laid_out_slopes, index, slopes)
-        geometry.pull_alone(x, pairs, metric, distances, slopes, gradient)
+        geometry.pull_single(x, pairs, metric, distances, slopes, gradient)
         value += _penalise(search.point, ridge, search.gradient)
         if not advance(search, every(total(value)), step):
             break

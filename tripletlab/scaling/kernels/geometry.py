@@ -1,7 +1,7 @@
 """Distances of stimulus pairs, and the way back from their slopes to the coordinates.
 
-Each comes in two layouts. *Abreast*, row ``stimulus * dims + axis`` holds one coordinate of sixteen
-scales. *Alone*, one scale is an ordinary (stimuli, dims) array.
+Each comes in two layouts. In a *batch*, row ``stimulus * dims + axis`` holds one coordinate of
+sixteen scales. A *single* scale is an ordinary (stimuli, dims) array.
 """
 
 import numpy as np
@@ -56,7 +56,7 @@ def pull(
 
 
 @part
-def measure_alone(x: Array, pairs: Array, metric: int, distances: Array) -> None:
+def measure_single(x: Array, pairs: Array, metric: int, distances: Array) -> None:
     if metric == SIGNED:
         for p in range(len(pairs)):
             distances[p] = x[pairs[p, 1], 0] - x[pairs[p, 0], 0]
@@ -72,7 +72,7 @@ def measure_alone(x: Array, pairs: Array, metric: int, distances: Array) -> None
 
 
 @part
-def pull_alone(
+def pull_single(
     x: Array, pairs: Array, metric: int, distances: Array, slopes: Array, out: Array
 ) -> None:
     if metric == SIGNED:

@@ -40,7 +40,7 @@ def fit_projected(
     lowest = progress = np.inf
     stride = n / weights.sum()
     for step in range(max_iter):
-        geometry.measure_alone(x, pairs, metric, distances)
+        geometry.measure_single(x, pairs, metric, distances)
         geometry.gather(distances, index, laid_out)
         loss = compare(laid_out, compared, weights, np.intp(LOGISTIC), 0.0, laid_out_slopes)
         value = total(loss) + ridge * _inner(x, x)

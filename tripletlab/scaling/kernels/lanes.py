@@ -1,7 +1,7 @@
 """Sixteen float32 numbers that kernels treat as one.
 
 A processor adds sixteen numbers in about the time it takes to add two, so the kernels run sixteen
-fits abreast, one in each *lane*. A value of the type `Lanes` takes the usual operators, and LLVM
+fits at once, one in each *lane*. A value of the type `Lanes` takes the usual operators, and LLVM
 maps them to whichever vector instructions the machine has. In memory, lanes are the *rows* of a
 flat float32 array: row ``i`` is ``array[16 * i : 16 * (i + 1)]``.
 

@@ -1,4 +1,4 @@
-"""L-BFGS (Liu and Nocedal, 1989) for sixteen problems abreast, or for one across all lanes.
+"""L-BFGS (Liu and Nocedal, 1989) for sixteen problems at once, or for one across all lanes.
 
 The caller keeps the loop, so that one compiled optimiser serves every objective::
 

@@ -14,7 +14,7 @@ Array = np.ndarray
 
 @kernel
 def unfold(x: Array, dims: int, pairs: Array, compared: Array, weights: Array, rounds: int) -> None:
-    """Turn sixteen random scales abreast into first guesses with coordinates of about one."""
+    """Turn sixteen random scales at once into first guesses with coordinates of about one."""
     size = len(x) // WIDTH
     scores, counts, image, strengths = rows(len(pairs)), rows(len(pairs)), rows(size), rows(dims)
     for c in range(len(compared)):

@@ -4,10 +4,10 @@ import numpy as np
 from scipy import sparse
 from tqdm import tqdm
 
-from tripletlab.scaling import layout
-from tripletlab.scaling.fitting import Fits, Objective, Seed, comparisons
-from tripletlab.scaling.kernels import embedding, gram, spectral
+from tripletlab.scaling.kernels import embedding, gram, layout, spectral
 from tripletlab.scaling.kernels.lanes import WIDTH
+from tripletlab.scaling.kernels.objective import Fits, Objective, Seed
+from tripletlab.scaling.kernels.pairs import comparisons
 from tripletlab.scaling.responses import Responses
 
 _STEPS = 25  # between updates of the progress bar, which is also when Ctrl-C is heard
@@ -15,13 +15,13 @@ _ROUNDS = 10
 
 
 def is_large(responses: Responses, n_components: int) -> bool:
-    """Whether sixteen starts abreast would outgrow the processor's cache."""
+    """Whether sixteen starts at once would outgrow the processor's cache."""
     n, question = responses.n_stimuli, responses.question
     pairs = min(n * (n - 1) // 2, len(responses) * len(question.pairs))
     return pairs * (n_components + 4) > 2e6 or len(responses) * len(question.inequalities()) > 2e6
 
 
-def minimise_alone(
+def minimise_single(
     responses: Responses,
     n_components: int,
     objective: Objective,
@@ -29,7 +29,7 @@ def minimise_alone(
     seed: Seed = 0,
     init: np.ndarray | None = None,
 ) -> Fits:
-    """As `fitting.minimise`, for one row of weights. The lanes share out the comparisons."""
+    """As `batch.minimise`, for one row of weights. The lanes share out the comparisons."""
     init, data = _lay_out(responses, n_components, objective, weights, seed, init)
     large = is_large(responses, n_components)
     point, done, value = layout.padded(init.ravel(), np.float32), 0, np.inf
@@ -37,7 +37,7 @@ def minimise_alone(
     with tqdm(desc="Fitting", unit=" steps", delay=3, leave=False, disable=hidden) as bar:
         while done < objective.max_iter:
             allowed, before = min(stretch, objective.max_iter - done), value
-            point, values, _, steps = embedding.fit_alone(
+            point, values, _, steps = embedding.fit_single(
                 point,
                 init.shape,
                 *data,
@@ -61,7 +61,7 @@ def minimise_projected(
     seed: Seed = 0,
     init: np.ndarray | None = None,
 ) -> Fits:
-    """As `minimise_alone` for the logistic loss, by projected steps on the Gram matrix."""
+    """As `minimise_single` for the logistic loss, by projected steps on the Gram matrix."""
     init, data = _lay_out(responses, n_components, objective, weights, seed, init)
     start = np.ascontiguousarray(init - init.mean(axis=0), dtype=float)
     limits = (float(objective.ridge), float(objective.tolerance), int(objective.max_iter))

@@ -10,30 +10,33 @@ from typing import Any
 import numpy as np
 
 from tripletlab.design.active.belief import Belief, settle
-from tripletlab.design.balancing import draw_rows
-from tripletlab.design.observers import AdditiveObserver
-from tripletlab.design.tasks import Task
 from tripletlab.errors import InputError
+from tripletlab.scaling.kernels.prior import Correlation
+from tripletlab.scaling.model import distances
+from tripletlab.scaling.priors import PRIORS, Prior, as_prior
 from tripletlab.scaling.responses import Responses
-from tripletlab.scaling.scoring import trial_accuracy
 from tripletlab.stimuli.collection import Stimuli
 from tripletlab.stimuli.parameters import numeric_parameters
 
-Prior = Responses | np.ndarray | tuple[str, ...]
+Guess = Responses | np.ndarray | tuple[str, ...] | Prior
 ALL_PARAMETERS = ("parameters",)
 _SHOWINGS = 40
-"""The guess weighs as much as this many showings of each stimulus, and lasts as long."""
+"""The guess lasts for this many showings of each stimulus."""
+_DEPARTURE = 0.05
+"""At first, this share of a stimulus's variance is its own."""
 _SETTLING = 12
 _WRONG, _RIGHT, _PATIENCE = 0.6, 0.72, 15
 """Accuracies on the real answers, and for how many trials the guess has the benefit of doubt."""
 
 
-def as_prior(prior: Any) -> Prior:
-    """A session's responses, parameter names or finite coordinates, (stimuli, dimensions)."""
+def as_guess(prior: Any) -> Guess:
+    """A session's responses, a `Prior`, parameter names, or finite coordinates by stimulus."""
     prior = getattr(prior, "responses", prior)
+    if isinstance(prior, Prior) or (isinstance(prior, str) and prior in PRIORS):
+        return as_prior(prior)
     if isinstance(prior, Responses):
-        if not prior.question.picks or not len(prior):
-            raise InputError("The pilot given as prior has no comparisons. Give another session.")
+        if not len(prior):
+            raise InputError("The pilot given as prior has no answers. Give another session.")
         return prior
     names = [prior] if isinstance(prior, str) else prior
     if isinstance(names, Sequence) and names and all(isinstance(name, str) for name in names):
@@ -50,7 +53,7 @@ def as_prior(prior: Any) -> Prior:
     return scale.reshape(len(scale), -1)
 
 
-def check_prior(prior: Prior, stimuli: Stimuli) -> None:
+def check_guess(prior: Guess, stimuli: Stimuli) -> None:
     """Refuse a prior that does not fit these stimuli."""
     if isinstance(prior, Responses):
         shown = {prior.labels[index] for index in np.unique(prior.shown)}
@@ -69,10 +72,13 @@ def check_prior(prior: Prior, stimuli: Stimuli) -> None:
         raise InputError("prior puts all stimuli in one place. Correct it, or leave it out.")
 
 
-def template(prior: Prior, stimuli: Stimuli) -> np.ndarray:
+def template(prior: Guess, stimuli: Stimuli) -> np.ndarray:
     """The guessed scale, (stimuli, dimensions)."""
     if isinstance(prior, np.ndarray):
         return prior
+    if isinstance(prior, Prior):
+        correlation = prior.correlation(stimuli.labels, stimuli.parameters)
+        return correlation.directions.T * np.sqrt(correlation.variances - correlation.rest)
     if isinstance(prior, Responses):
         belief = settle(prior, np.random.default_rng(0))
         rows = {label: row for row, label in enumerate(prior.labels)}
@@ -90,38 +96,34 @@ def template(prior: Prior, stimuli: Stimuli) -> np.ndarray:
     return values / values.std(axis=0)
 
 
-class Hunch:
-    """Made-up answers by an observer with the guessed scale.
+class FadingPrior:
+    """The prior that the scale is near a linear map of the guessed one.
 
-    Each real answer displaces one of them, and they go sooner if the real ones disagree.
+    The analysis does not know the guess, so it fades, and sooner if the answers disagree with it.
     """
 
-    def __init__(self, task: Task, scale: np.ndarray, rng: np.random.Generator) -> None:
-        n, question = len(scale), task.question
-        rows = rng.permutation(draw_rows(task, n, _SHOWINGS * n // question.size, rng))
-        observer = AdditiveObserver(scale, seed=int(rng.integers(2**32)))
-        self._scale, self._made_up = scale, observer.respond(question, rows)
-        self._settled = False
-        self.rows = rows
-        """As many made-up trials as the guess still weighs. Once empty, it stays so."""
+    def __init__(self, scale: np.ndarray) -> None:
+        directions, sizes, _ = np.linalg.svd(scale - scale.mean(axis=0), full_matrices=False)
+        self._directions = directions[:, sizes > 1e-9 * sizes[0]].T.copy()
+        self._variances = (sizes**2 * len(scale) / np.sum(sizes**2))[: len(self._directions)]
+        self._scale, self._settled = scale, False
 
-    def update(self, belief: Belief, own: Responses) -> None:
-        """Update the belief with the real answers and what is left of the made-up ones."""
-        made_up = self._made_up
-        weight = max(0.0, (1 - len(own) / len(made_up)) * self._trust(own))
-        both = replace(
-            own,
-            shown=np.vstack([made_up.shown, own.shown]),
-            picked=np.vstack([made_up.picked, own.picked]),
+    def update(self, belief: Belief, own: Responses) -> bool:
+        """Update the belief with the answers and what is left of the guess, if anything is."""
+        n = own.n_stimuli
+        weight = max(0.0, 1 - own.shown.size / (_SHOWINGS * n)) * self._trust(own)
+        rest = _DEPARTURE / (_DEPARTURE + weight)
+        belief.correlation = Correlation(
+            self._directions, (1 - rest) * self._variances + rest, rest
         )
-        weights = np.append(np.full(len(made_up), weight), np.ones(len(own)))
         for _ in range(1 if self._settled else _SETTLING):
-            belief.update(both, weights)
+            belief.update(own)
         self._settled = True
-        self.rows = made_up.shown[: round(weight * len(made_up))]
+        return weight > 0
 
     def _trust(self, own: Responses) -> float:
         """1 while the guess predicts the answers as a true one would, and 0 near chance."""
-        hits = trial_accuracy(own, self._scale[None]).sum() if len(own) else 0
+        predicted = distances(replace(own, order=None), self._scale)
+        hits = len(own) * own.question.response.accuracy(own, predicted)
         accuracy = (hits + _PATIENCE * _RIGHT) / (len(own) + _PATIENCE)
         return float(np.interp(accuracy, [_WRONG, _RIGHT], [0, 1]))

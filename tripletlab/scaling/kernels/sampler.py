@@ -6,9 +6,6 @@ far faster than array expressions.
 """
 
 import math
-import zlib
-from collections.abc import Callable
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,7 +21,7 @@ class Jumps(NamedTuple):
 
     tries: int
     n_stimuli: int
-    floats: bool
+    floats: bool = True
     """Whether shifting the whole scale is of no consequence, so that moves can keep it centred."""
 
 
@@ -121,15 +118,7 @@ def _propose_jump(position: np.ndarray, n: int, floats: bool, rng: np.random.Gen
     return log_jacobian
 
 
-def _cached_with_models(function: Callable[..., Any]) -> Any:
-    """A kernel that is compiled afresh when a model changes; numba watches only this file."""
-    names = ("posterior.py", "prior.py", "rating_model.py", "wiggle.py")
-    sources = b"".join(Path(__file__).with_name(name).read_bytes() for name in names)
-    function.__qualname__ += f"_{zlib.crc32(sources):08x}"
-    return kernel(function)
-
-
-@_cached_with_models
+@kernel
 def sample_chain(
     model: Any,
     position: np.ndarray,

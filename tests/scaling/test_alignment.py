@@ -3,7 +3,7 @@ import pytest
 from scipy import spatial
 
 from tripletlab.errors import InputError
-from tripletlab.inference import alignment
+from tripletlab.scaling import alignment
 
 
 def disguised(scales, rng):

@@ -25,9 +25,14 @@ def procrustes(scales: np.ndarray, target: np.ndarray) -> np.ndarray:
     """Shift, turn, mirror and resize a scale, or each of a stack, to lie closest to ``target``."""
     scales, target = standardize(np.asarray(scales, float)), np.asarray(target, float)
     centre = target.mean(axis=0)
-    left, singular, right = np.linalg.svd(scales.mT @ (target - centre))
-    size = singular.sum(axis=-1)[..., None, None] / target.size
-    return scales @ (size * left @ right) + centre
+    turned = scales @ best_rotation(scales, target - centre)
+    return turned * np.mean(turned * (target - centre), axis=(-2, -1), keepdims=True) + centre
+
+
+def best_rotation(scales: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """The matrix that turns and mirrors a centred scale, or each of a stack, towards ``target``."""
+    left, _, right = np.linalg.svd(scales.mT @ target)
+    return left @ right
 
 
 def turn_towards(scales: np.ndarray, target: np.ndarray) -> np.ndarray:
