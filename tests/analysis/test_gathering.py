@@ -25,6 +25,7 @@ def gathered(folder, condition=None, pool=False):
     ("change", "name"),
     [
         ({"task": tl.Triplet("Which is as glossy?")}, "prompt: Which is as glossy?"),
+        ({"task": tl.Rank(show=4)}, "task: Rank"),
         ({"presentation": tl.Simultaneous(0.2)}, "duration: 0.2"),
         ({"display": tl.Monitor(background="black")}, "background: #000000"),
         ({"protocol": tl.Protocol(instructions="Go by colour.")}, "instructions: "),

@@ -100,24 +100,26 @@ def gather(files: Sequence[Path], coding: Coding, condition: str | None, pool: b
 
 
 def _read(files: Sequence[Path], coding: Coding, condition: str | None, study: Study) -> list[Part]:
-    sessions, tables = [], []
+    sessions: list[Part] = []
+    tables: list[TrialTable] = []
     for path in tqdm(files, "Reading", delay=2, leave=False, disable=None):
-        read: Recording | TrialTable
+        read: Sequence[Recording | TrialTable]
         try:
             if path.suffix.lower() in (".h5", ".hdf5") or path.match(JOURNALS):
-                read = open_session(path).recording
-                given = _session_condition(read, path, condition)
-                sessions.append(Part(read.participant, given, read.sessions[0]["settings"], read))
+                session = open_session(path).recording
+                given = _session_condition(session, path, condition)
+                settings = session.sessions[0]["settings"]
+                sessions.append(Part(session.participant, given, settings, session))
+                read = [session]
             else:
-                read = _read_table(path, coding, condition)
-                tables.append(read)
-                study.notes += read.notes
+                tables += (read := _read_tables(path, coding, condition))
         except (TripletlabError, OSError) as error:
             study.problems.append(str(error) if path.name in str(error) else f"{path}: {error}")
         else:
-            study.files.append(
-                {"name": path.as_posix(), "trials": len(read.trials), "left_out": read.left_out}
-            )
+            trials = sum(len(each.trials) for each in read)
+            left_out = dict(sum((Counter(each.left_out) for each in read), Counter()))
+            study.files.append({"name": path.as_posix(), "trials": trials, "left_out": left_out})
+    study.notes += [note for table in tables for note in table.notes]
     parts, copies = to_parts(tables)
     study.problems += copies
     recorded = {(person_key(part.participant), part.condition) for part in sessions}
@@ -141,11 +143,11 @@ def _session_condition(recording: Recording, path: Path, condition: str | None) 
     return recording.sessions[0]["experiment"] if condition else ""
 
 
-def _read_table(path: Path, coding: Coding, condition: str | None) -> TrialTable:
+def _read_tables(path: Path, coding: Coding, condition: str | None) -> list[TrialTable]:
     if condition != "folder":
         return read_trials(path, coding, condition)
-    table = read_trials(path, coding)
-    return replace(table, trials=table.trials.assign(condition=path.resolve().parent.name))
+    folder = path.resolve().parent.name
+    return [replace(t, trials=t.trials.assign(condition=folder)) for t in read_trials(path, coding)]
 
 
 def _spelling_notes(units: dict[Unit, list[Part]]) -> list[str]:

@@ -38,7 +38,6 @@ def observed_settings(design: Record, stimuli: pd.DataFrame) -> Settings:
     pages = [" ".join(page.split()) for page in protocol["instructions"] if page.strip()]
     settings = {
         "task": task["type"],
-        "question": task["name"],
         **{name: value for name, value in task.items() if name not in _UNSEEN_OF_THE_TASK},
         "instructions": _digest(pages) if pages else None,
         "stimuli": _digest(sorted(zip(scaled["label"], scaled["fingerprint"], strict=True))),

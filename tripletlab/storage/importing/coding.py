@@ -129,6 +129,15 @@ class Coding:
         parts = {part for name in named for part in (name, *re.split(r"\+|\.\.", name))}
         return [part for part in parts if not part.strip().isdecimal()]
 
+    def by_task(self, table: Table) -> list[Table]:
+        """An export's rows for each of its tasks. Any other table has one task."""
+        if self.stimuli or not len(table) or not all(map(table.find, _EXPORTED)):
+            return [table]
+        tasks = table.text("task").str.lower().str.split().str.join("-")
+        if len(set(tasks) - {""}) < 2:
+            return [table]
+        return [replace(table, cells=rows, skipped={}) for _, rows in table.cells.groupby(tasks)]
+
     def completed(self, table: Table, path: Path) -> "Coding":
         """Fill in what a table's standard headings say, and ask for what is still open."""
         coding = self
@@ -151,8 +160,8 @@ class Coding:
 
     def _exported(self, table: Table) -> "Coding":
         tasks = sorted({"-".join(task.lower().split()) for task in table.text("task")} - {""})
-        if len(tasks) != 1:
-            raise InputError(f"{table.name} holds {len(tasks)} tasks. Keep one task to a file.")
+        if not tasks:
+            raise InputError(f"{table.name} names no task. Fill in its column 'task'.")
         question = question_of(tasks[0])
         coding = replace(self, task=tasks[0], stimuli=numbered("stimulus", question.size))
         if not question.picks:

@@ -36,7 +36,7 @@ def import_tables(files: str | Path | Iterable[str | Path], **flags: Any) -> lis
     """
     coding = Coding(**flags)
     paths = dict.fromkeys(map(Path, [files] if isinstance(files, str | Path) else files))
-    parts, _ = to_parts([read_trials(path, coding) for path in paths])
+    parts, _ = to_parts([table for path in paths for table in read_trials(path, coding)])
     return [
         to_recording(str(unit), [part.data for part in own], coding)
         for unit, own in group_parts(parts).items()

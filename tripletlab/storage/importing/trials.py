@@ -55,10 +55,14 @@ class TrialTable:
     """What the user should check."""
 
 
-def read_trials(path: str | Path, coding: Coding, condition: str | None = None) -> TrialTable:
-    """Read one file. ``condition`` names a column that tells conditions apart."""
+def read_trials(path: str | Path, coding: Coding, condition: str | None = None) -> list[TrialTable]:
+    """Read one file, as a table for each task in it. ``condition`` names a column of conditions."""
     path = Path(path)
     table = read_table(path, coding.headings(), header=coding.header, sheet=coding.sheet)
+    return [_to_trials(rows, path, coding, condition) for rows in coding.by_task(table)]
+
+
+def _to_trials(table: Table, path: Path, coding: Coding, condition: str | None) -> TrialTable:
     left_out = Counter(table.skipped)
     if coding.task == "matrix":
         trials = read_matrix(table, coding.identical)
