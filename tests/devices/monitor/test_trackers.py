@@ -95,6 +95,9 @@ def gazepoint_calibrated_or_refused(folder):
     tracker = tl.IoHubTracker(
         "gazepoint", QUICK | {"network_settings": {"ip_address": "127.0.0.2"}}, 3
     )
+    with pytest.raises(tl.DeviceError, match="Start Gazepoint Control"):
+        record(tracker)
+
     GazepointControl("127.0.0.2", missed=2)
     with pytest.raises(tl.DeviceError, match="only 1 of its 3 points were valid"):
         record(tracker)

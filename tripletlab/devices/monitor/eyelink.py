@@ -47,7 +47,8 @@ def open_eyelink(configuration: dict[str, Any], name: str, setup: Setup) -> Iter
     folder = setup.folder or Path.cwd()
     # ioHub works in the folder, so that no letter of its path has to pass through pylink's C code.
     with open_hub(configuration, folder, _TRANSFER) as hub:
-        if tracker := hub.getDevice("tracker"):
+        tracker = hub.getDevice("tracker")
+        if hasattr(tracker, "sendCommand"):
             tracker.sendCommand("setLocalResultsDir", ["."])
         yield hub
     if not (folder / f"{name}.EDF").exists():

@@ -159,7 +159,7 @@ class IoHubTracker(Tracker):
     def _connected(self, tracker: Any) -> Any:
         # Plugins connect as they load. The EyeLink's then falls back on a dummy that is connected.
         if (
-            tracker is None
+            not hasattr(tracker, "isConnected")  # one that failed to load has no methods
             or not (tracker.isConnected() or tracker.setConnectionState(True) is True)
             or tracker.getConfiguration().get("enable_interface_without_connection")
         ):

@@ -21,11 +21,12 @@ LOOPBACK = "127.0.0.1"
 _SERVER = Path(__file__).with_name("iohub_server.py")
 _MACOS = "Allow the terminal under Privacy & Security > Accessibility, and start it again."
 _GUARD = """
-import psutil, sys
-hub = psutil.Process(int(sys.argv[1]))
-sys.stdin.read()
-for lingering in psutil.wait_procs([hub], float(sys.argv[2]))[1]:
-    lingering.kill()
+import contextlib, psutil, sys
+with contextlib.suppress(psutil.NoSuchProcess):
+    hub = psutil.Process(int(sys.argv[1]))
+    sys.stdin.read()
+    for lingering in psutil.wait_procs([hub], float(sys.argv[2]))[1]:
+        lingering.kill()
 """
 """ioHub outlives an experiment that is killed. This ends it once our end of a pipe closes."""
 

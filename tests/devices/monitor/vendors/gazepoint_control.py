@@ -25,6 +25,7 @@ class GazepointControl(threading.Thread):
     def __init__(self, address, missed=0):
         super().__init__(daemon=True)
         self._listener, self._missed = socket.create_server((address, 4242)), missed
+        self._listener.settimeout(None)  # PsychoPy sets a default
         self._points, self._began, self._count = [], None, 0
         self.start()
 
