@@ -100,9 +100,16 @@ def test_unmixed_wiggle_chains_give_no_intervals(simulate, monkeypatch):
         result.intervals()
 
 
-def test_chains_run_longer_when_they_need_to(simulate):
-    result = estimate_stability(simulate(10, 2, 200)[1], 2, random_state=0)
-    assert len(result.samples) > 1000 and result.convergence.ess >= 100
+@pytest.mark.parametrize("seed", range(4))
+def test_chains_run_longer_when_they_need_to(simulate, monkeypatch, seed):
+    responses = simulate(10, 1, 400)[1]
+    monkeypatch.setattr(chains, "_GOOD_R_HAT", convergence.MAX_R_HAT)
+    found = []
+    for wanted in (convergence.MIN_ESS, 2000):  # 1,000 draws are worth some hundreds
+        monkeypatch.setattr(chains, "_GOOD_ESS", wanted)
+        found.append(estimate_stability(responses, 1, random_state=seed))
+    assert [len(each.samples) for each in found] == [1000, 4000]
+    assert found[1].convergence.ess > 2 * found[0].convergence.ess
 
 
 def test_the_wiggle_prior_can_be_narrowed_and_widened(simulate):

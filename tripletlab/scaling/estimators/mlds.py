@@ -38,8 +38,6 @@ class MLDS(ScaleEstimator):
         check_count("n_components", self.n_components, 1, 1)
         check_choice("order", self.order, ("auto", "given"))
         responses, weights = read_trials(X, y, sample_weight, 1)
-        if self.order == "auto":
-            responses = with_design_order(responses)
         check_count("For MLDS, the number of stimuli", responses.n_stimuli, 3, MAX_STIMULI)
         data = (
             np.ascontiguousarray(responses.quadruplets(), dtype=np.uintp),
@@ -49,7 +47,9 @@ class MLDS(ScaleEstimator):
         fit = _regress(*data, order)
         setback = (np.maximum.accumulate(fit.scale) - fit.scale).max()
         doubtful = self.order == "auto" and setback > 0.1 * np.ptp(fit.scale)
-        if doubtful and responses.order is None:  # an ordered design cannot test its order
+        if doubtful and (assumed := with_design_order(responses).order) is not None:
+            order, fit = assumed, _regress(*data, assumed)  # an ordered design cannot test it
+        elif doubtful:
             found = fit_scales(responses, 1, weights)[0, :, 0]
             found = np.argsort(found if found[0] < found[-1] else -found)
             other = _regress(*data, found)
