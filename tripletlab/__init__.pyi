@@ -2,13 +2,18 @@ from .analysis import analyze as analyze
 from .design.active import ActiveTrials as ActiveTrials
 from .design.keys import Keys as Keys
 from .design.observers import AdditiveObserver as AdditiveObserver, WeberObserver as WeberObserver
-from .design.presentations import Sequential as Sequential, Simultaneous as Simultaneous
+from .design.presentations import (
+    Presentation as Presentation,
+    Sequential as Sequential,
+    Simultaneous as Simultaneous,
+)
 from .design.protocol import Known as Known, Practice as Practice, Protocol as Protocol
 from .design.sampling import (
     AllTrials as AllTrials,
     ListedTrials as ListedTrials,
     RandomTrials as RandomTrials,
 )
+from .design.selection import Picker as Picker, Selection as Selection
 from .design.tasks import (
     Choose as Choose,
     MostCentral as MostCentral,
@@ -16,10 +21,12 @@ from .design.tasks import (
     PairRating as PairRating,
     Quadruplet as Quadruplet,
     Rank as Rank,
+    Task as Task,
     Triad as Triad,
     Triplet as Triplet,
 )
 from .devices.calibration.profile import Profile as Profile
+from .devices.display import Display as Display, Stage as Stage
 from .devices.headset import Headset as Headset, LslGaze as LslGaze, Wearer as Wearer
 from .devices.monitor import (
     IoHubTracker as IoHubTracker,
@@ -52,6 +59,7 @@ from .scaling.estimators import (
     ComparisonHC as ComparisonHC,
     Torgerson as Torgerson,
 )
+from .scaling.questions import Question as Question
 from .scaling.responses import Responses as Responses
 from .stimuli.collection import Stimuli as Stimuli
 from .stimuli.lenses import (

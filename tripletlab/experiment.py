@@ -25,7 +25,7 @@ from tripletlab.errors import (
     check_type,
     print_any_name,
 )
-from tripletlab.runner.sitting import Opener, record_session
+from tripletlab.runner.session import Opener, record_session
 from tripletlab.stimuli.collection import Stimuli
 from tripletlab.storage.folders import participant_folder
 from tripletlab.storage.merging import merge, why_apart
@@ -164,7 +164,9 @@ class Experiment:
             seed=self.seed if seed is None else seed,
             design=plan.describe() | {"display": typed(self.display, self.display.describe())},
         )
-        path, earlier = record_session(plan, open_stage, parent, header, not new_session)
+        path, earlier = record_session(
+            plan, self.display, open_stage, parent, header, not new_session
+        )
         session = open_session(path)
         if analyze:
             _report(session, earlier)

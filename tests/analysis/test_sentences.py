@@ -64,7 +64,7 @@ def stopping_after(count):
 
 def test_an_answer_that_ends_the_display_is_described_and_is_no_timing_error(tmp_path):
     recording = run(tmp_path, answering("left", after=99), presentation=tl.Simultaneous(3.6))
-    assert "shown together for up to 3.6 s" in procedure(recording)
+    assert "shown together for 3.6 s, unless the trial ended first" in procedure(recording)
     assert "ended 12 of the 12 presentations sooner, after 1 s" in procedure(recording)
     timing = summarize_timing(recording)
     assert timing["duration_error_ms"] is None and timing["trials_cut_short"] == 12
@@ -184,6 +184,58 @@ def test_choices_of_the_users_own_are_named_and_nothing_is_made_up(tmp_path):
     assert "chose 1 of 2 options" in text and "reference" not in text and "overlapped" not in text
     assert "Flash(seconds=0.1), and each presentation lasted 0.1 s" in text
     assert "chosen by Three(n=3)" in text
+
+
+def test_choices_of_the_users_own_can_describe_themselves(tmp_path):
+    class Gaps(WidestGap):
+        def methods_text(self, kinds):
+            return [f"The {kinds[0]}s stood in a row."]
+
+    class Briefly(Flash):
+        def methods_text(self):
+            return "in a flash"
+
+    class First(Three):
+        def methods_text(self):
+            return ["The first three trials were used."]
+
+    class Projector(Scripted):
+        def methods_text(self, found, kinds):
+            return [f"A projector ran at {found['frame_rate']:g} Hz."]
+
+    choices = {"task": Gaps(), "presentation": Briefly(), "trials": First()}
+    text = procedure(run(tmp_path, answering("left"), Projector, **choices))
+    assert "The words stood in a row. A trial's stimuli were shown in a flash, and each" in text
+    assert "The first three trials were used. A projector ran at 100 Hz." in text
+
+
+def test_a_subclass_does_not_inherit_sentences_that_may_be_false_of_it(tmp_path):
+    class AnyOrder(tl.Triad):
+        roles = ((0, 1, 2),)
+
+    class Together(tl.Sequential):
+        def timeline(self, task, trial):
+            return tl.Simultaneous(0.1).timeline(task, trial)
+
+    text = procedure(run(tmp_path, answering("left"), task=AnyOrder(), presentation=Together()))
+    assert "lay between" not in text and "one after another" not in text
+
+
+@pytest.mark.parametrize(
+    "choices",
+    [
+        {"task": tl.Triad(), "presentation": tl.Sequential(0.1, 0.05, 0.1)},
+        {"task": tl.Quadruplet(ordered=True), "trials": tl.ListedTrials([list("abcd")])},
+        {"task": tl.PairRating(levels=2), "presentation": tl.Simultaneous(0.1)},
+        {"trials": tl.ActiveTrials(3, precision=0.2)},
+    ],
+)
+def test_a_session_that_stored_no_words_gets_the_same_paragraph(choices, tmp_path):
+    recording = run(tmp_path, answering("left"), **choices)
+    stored = procedure(recording)
+    del recording.sessions[0]["design"]["methods"]
+    del recording.sessions[0]["openings"][0]["display"]["methods"]
+    assert procedure(recording) == stored
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,7 @@
 """The first half of the methods paragraph: what the observer saw and did, as it was recorded.
 
-A task, presentation, selection or display of the user's own is named with its settings, and only
-what was measured is said of it.
+Tasks, presentations, selections and displays supply their own words. One that has none is named
+with its settings, and only what was measured is said of it.
 """
 
 from collections.abc import Iterator
@@ -10,6 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+import tripletlab
+from tripletlab.design.methods import describe_choices, own_words
+from tripletlab.devices.display import Display, refresh_rate
 from tripletlab.inference.timing import interval_times, missed_frames, openings
 from tripletlab.report.words import counted, listed, within
 from tripletlab.results.participant import SessionInfo
@@ -27,12 +30,6 @@ _ACTIONS = {
     questions.QUADRUPLET: "chose the more similar of two pairs of stimuli",
     questions.PAIR_RATING: "rated the similarity of two stimuli",
 }
-_SELECTIONS = {
-    "RandomTrials": "Trials were drawn at random, with positions counterbalanced.",
-    "AllTrials": "Trials were drawn from all possible ones, in random order.",
-    "ListedTrials": "Trials came from a prepared list, in random order.",
-}
-_PREVIEW_IMPOSSIBLE = {"sound", "lens"}  # these kinds cannot stand side by side
 _CLOSE = 0.02  # a duration that is off by no more than this share counts as the intended one
 _NOTABLE_LOSS = 0.01  # of the frames
 
@@ -62,10 +59,18 @@ def describe_procedure(recording: Recording, source: str) -> list[str]:
     for own, session in sessions.items():
         design = session["design"]
         alike = [n for n, other in presentations.items() if other == design["presentation"]]
+        words = design.get("methods") or describe_choices(
+            _restored(design["task"]),
+            _restored(design["presentation"]),
+            _restored(design["trials"]),
+            design["stimuli"]["kinds"],
+        )
+        shown = times[np.isin(number[times["trial"]], alike)]
         for sentence in (
-            *_task_settings(design),
-            *_presentation(design, times[np.isin(number[times["trial"]], alike)]),
-            *_protocol(design),
+            *words["task"],
+            *_presentation(design, words["presentation"], shown),
+            *_protocol(design["protocol"]),
+            *(words["trials"] or [f"Trials were chosen by {_named(design['trials'])}."]),
             *_course(session, recording.trials[number == own]),
         ):
             said_of.setdefault(sentence, []).append(own)
@@ -73,6 +78,15 @@ def describe_procedure(recording: Recording, source: str) -> list[str]:
         scope = f"In {'session' if len(numbers) == 1 else 'sessions'} {listed(numbers)}"
         sentences.append(sentence if len(numbers) == len(sessions) else within(scope, sentence))
     return [*sentences, *_replays(recording.trials), *_displays(recording)]
+
+
+def _restored(choice: Info) -> Any:
+    """A choice of ours with its stored settings, for a session that did not store its words."""
+    if choice["type"] not in tripletlab.__all__:
+        return None
+    restored = object.__new__(getattr(tripletlab, choice["type"]))
+    vars(restored).update(choice)
+    return restored
 
 
 def _named(choice: Info) -> str:
@@ -108,51 +122,31 @@ def _action(question: Question) -> str:
     return f"was given {question.size} stimuli and {answer}, in the task “{question.name}”"
 
 
-def _task_settings(design: Info) -> Iterator[str]:
-    task = design["task"]
-    if task["type"] == "Triad":
-        yield "The reference always lay between the other two in the order of the stimuli."
-    elif task["type"] == "Quadruplet" and task["ordered"]:
-        yield "The two pairs never overlapped in the order of the stimuli."
-    elif task["type"] == "PairRating":
-        yield f"Ratings ran from 1 (very different) to {task['levels']} (very similar)."
-        if task["preview"] and not _PREVIEW_IMPOSSIBLE & set(design["stimuli"]["kinds"]):
-            yield "All stimuli were shown beforehand."
-
-
-def _presentation(design: Info, times: pd.DataFrame) -> Iterator[str]:
+def _presentation(design: Info, words: str, times: pd.DataFrame) -> Iterator[str]:
     """``times`` are the `interval_times` of the main trials that were presented in this way."""
-    shown, kind = design["presentation"], design["presentation"]["type"]
-    verb = "played" if design["stimuli"]["kinds"] == ["sound"] else "shown"
+    planned, verb = design["presentation"], "shown"
+    if design["stimuli"]["kinds"] == ["sound"]:
+        verb = "played"
     seconds = (times["offset"] - times["onset"]).dropna()
     if seconds.empty:
         return
-    if kind not in ("Simultaneous", "Sequential"):
+    if not words or not isinstance(planned.get("duration", ""), float | int | None):
+        how = f"{verb} {words}" if words else f"presented by {_named(planned)}"
         yield (
-            f"A trial's stimuli were presented by {_named(shown)}, and each presentation lasted "
-            f"{seconds.median():.3g} s at the median."
+            f"A trial's stimuli were {how}, and each presentation lasted {seconds.median():.3g} s "
+            "at the median."
         )
         return
-    duration, fade = shown["duration"], shown["fade"]
-    if duration is None:
-        faded = f", after fading in over {fade:g} s" if fade else ""
-        yield f"A trial's stimuli were shown together until the trial ended{faded}."
-        return
-
-    cut_short = times["cut_short"][seconds.index]
+    cut_short, fade = times["cut_short"][seconds.index], planned.get("fade", 0)
     whole = seconds[~cut_short]
-    as_intended = whole.empty or abs(whole.median() / (duration + 2 * fade) - 1) <= _CLOSE
-    text = f"A trial's stimuli were {verb if as_intended else f'meant to be {verb}'}"
-    if kind == "Sequential":
-        text += f" one after another for {duration:g} s each"
+    if (
+        whole.empty
+        or not planned["duration"]
+        or abs(whole.median() / (planned["duration"] + 2 * fade) - 1) <= _CLOSE
+    ):
+        yield f"A trial's stimuli were {verb} {words}."
     else:
-        text += f" together for {'up to ' if cut_short.any() else ''}{duration:g} s"
-    if fade:
-        text += f", with fades of {fade:g} s before and after"
-    if shown.get("gap"):
-        text += f", {shown['gap']:g} s apart"
-    yield f"{text}."
-    if not as_intended:
+        yield f"A trial's stimuli were meant to be {verb} {words}."
         yield (
             f"A whole presentation{', with its fades,' if fade else ''} in fact lasted "
             f"{whole.median():.3g} s at the median."
@@ -165,22 +159,17 @@ def _presentation(design: Info, times: pd.DataFrame) -> Iterator[str]:
         )
 
 
-def _protocol(design: Info) -> Iterator[str]:
-    protocol, selection = design["protocol"], design["trials"]
+def _protocol(protocol: Info) -> Iterator[str]:
     if protocol["fixation"]:
         yield f"Each trial began with {protocol['fixation']:g} s of fixation."
     if protocol["deadline"]:
         yield f"Answers were due within {protocol['deadline']:g} s."
     if protocol["replay"]:
         yield "The observer could have a trial replayed."
-    if selection["type"] in _SELECTIONS:
-        yield _SELECTIONS[selection["type"]]
-    elif selection["type"] != "ActiveTrials":  # those are counted with the trials analysed
-        yield f"Trials were chosen by {_named(selection)}."
 
 
 def _course(session: SessionInfo, trials: pd.DataFrame) -> Iterator[str]:
-    main, selection = trials[trials["kind"] == "main"], session["design"]["trials"]
+    main = trials[trials["kind"] == "main"]
     blocks = trials.loc[trials["kind"] != "practice", "block"].nunique()
     if blocks > 1:
         yield f"The trials were run in {blocks} blocks."
@@ -188,16 +177,13 @@ def _course(session: SessionInfo, trials: pd.DataFrame) -> Iterator[str]:
     if resumed > 0:
         how_often = "once" if resumed == 1 else f"{resumed} times"
         yield f"Testing was interrupted and resumed {how_often}."
-    done, planned = len(main), selection["n"]
+    done, planned = len(main), session["design"]["trials"]["n"]
     if done >= planned:
         return
     if not session["finished"]:
         yield f"Testing was stopped after {done:,} of the {planned:,} main trials planned."
-    elif selection["type"] == "ActiveTrials" and selection["precision"]:
-        yield (
-            f"Testing ended after {done:,} of at most {planned:,} main trials, when the running "
-            f"estimate reached a precision of {selection['precision']:g}."
-        )
+    elif not session["damaged_records"]:
+        yield f"Testing ended after {done:,} of at most {planned:,} main trials."
     else:
         yield f"The record holds {done:,} of at most {planned:,} main trials."
 
@@ -223,35 +209,10 @@ def _displays(recording: Recording) -> Iterator[str]:
         yield f"Of the display's refreshes during trials, {missed / due:.0%} got no new frame."
 
 
-def _display(design: Info, found: Info) -> Iterator[str]:
-    asked = design["display"]
-    rate = f"{found.get('refresh_rate') or found['frame_rate']:.0f} Hz"
-    if asked["type"] == "Monitor":
-        yield from _monitor(design, found, rate)
-    elif asked["type"] == "Headset":
-        kind = "desktop preview of a headset" if asked["runtime"] == "desktop" else "headset"
-        width, height = found["resolution"]
-        yield f"The display was a {rate} {kind}, rendered at {width} × {height} pixels an eye."
-    else:
-        yield f"The display was {_named(asked)}, at {rate}."
-
-
-def _monitor(design: Info, found: Info, rate: str) -> Iterator[str]:
-    asked, (width, height) = design["display"], found["resolution"]
-    if not found.get("synchronised", True):
-        rate = f"paced by a timer at {rate}"
-    text = f"The display was a monitor ({width} × {height} pixels, {rate})"
-    if profile := found["profile"]:
-        width_cm, distance_cm = profile["width_cm"], profile["distance_cm"]
-        yield f"{text}, {width_cm:g} cm wide and viewed from {distance_cm:g} cm."
-    else:
-        yield f"{text}, which was not calibrated."
-    if design["stimuli"]["kinds"] == ["sound"]:
-        return
-    if asked["units"] == "deg" and asked["stimulus_size"]:
-        yield f"Each stimulus fitted a square of {asked['stimulus_size']:g}°."
-    else:
-        yield f"Each stimulus fitted a square of {found['stimulus_pixels']:g} pixels."
-    if found["linearisation"]:
-        curve = "measured curve" if found["linearisation"] == "measured" else "assumed sRGB curve"
-        yield f"Luminance was linearised with the {curve}."
+def _display(design: Info, found: Info) -> list[str]:
+    words = found.get("methods")
+    if words is None:
+        words = own_words(_restored(design["display"]), Display, found, design["stimuli"]["kinds"])
+    return words or [
+        f"The display was {_named(design['display'])}, at {refresh_rate(found):.0f} Hz."
+    ]

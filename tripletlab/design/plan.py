@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from tripletlab.design.keys import Keys
+from tripletlab.design.methods import describe_choices
 from tripletlab.design.presentations import Presentation, preview_pages
 from tripletlab.design.protocol import Protocol
 from tripletlab.design.screen import Screen, Step
@@ -50,11 +51,11 @@ class Plan:
         self.protocol.plan_catch(self.task, self.all_stimuli, count, rng)
         for phase in self.protocol.phases:
             phase.plan(self.task, self.all_stimuli, count, rng)
-        alone = next((s for s in self.all_stimuli if s.one_at_a_time), None)
+        single = next((s for s in self.all_stimuli if s.one_at_a_time), None)
         crowded = (sum(p.stimulus is not None for p in s.panels) > 1 for s in self.screens())
-        if alone and any(crowded):
+        if single and any(crowded):
             raise InputError(
-                f"{alone.label!r} is a {alone.kind}, and those cannot be presented side by side. "
+                f"{single.label!r} is a {single.kind}, and those cannot be presented side by side. "
                 "Use presentation=tl.Sequential()."
             )
 
@@ -76,14 +77,14 @@ class Plan:
         """The pages before the first trial."""
         pages = [Screen(message=page) for page in self.protocol.pages if page]
         task = self.task
-        if isinstance(task, PairRating) and task.preview and not self._any_alone:
+        if isinstance(task, PairRating) and task.preview and not self._one_at_a_time:
             prompt = "These are the stimuli. See how much they differ, and use the whole scale."
             pages += [replace(page, prompt=prompt) for page in preview_pages(len(self.stimuli))]
         pages.append(Screen(message=key_page(task, self.keys, self.protocol)))
         return [replace(page, hint=proceed_hint(self.keys), awaits="proceed") for page in pages]
 
     @property
-    def _any_alone(self) -> bool:
+    def _one_at_a_time(self) -> bool:
         return any(stimulus.one_at_a_time for stimulus in self.stimuli)
 
     def timeline(self, trial: Trial, progress: float | None = None) -> list[Step]:
@@ -123,11 +124,12 @@ class Plan:
         """The design as JSON values."""
         scaled = list(zip(self.stimuli.labels, self.fingerprints, strict=False))
         protocol = {f.name: getattr(self.protocol, f.name) for f in fields(self.protocol)}
+        kinds = sorted({stimulus.kind for stimulus in self.stimuli})
         listed = [(self.protocol.catch, self.protocol.phases), self.fingerprints[len(scaled) :]]
         return {
             "stimuli": {
                 "count": len(scaled),
-                "kinds": sorted({stimulus.kind for stimulus in self.stimuli}),
+                "kinds": kinds,
                 "digest": _digest(scaled),
             },
             "task": typed(self.task, {"name": self.task.question.name} | asdict(self.task)),
@@ -142,6 +144,7 @@ class Plan:
                 "digest": _digest(listed),
             },
             "keys": asdict(self.keys),
+            "methods": describe_choices(self.task, self.presentation, self.selection, kinds),
         } | self._scene_files()
 
     def _scene_files(self) -> dict[str, Any]:

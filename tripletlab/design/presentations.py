@@ -15,9 +15,19 @@ _PREVIEW_PAGE = 48
 
 
 class Presentation(ABC):
+    """The base of all presentations. A subclass keeps its settings in attributes."""
+
     @abstractmethod
     def timeline(self, task: Task, trial: Trial) -> list[Step]:
         """The trial's steps. The last one lasts until the answer."""
+
+    def methods_text(self) -> str:
+        """The words that follow "A trial's stimuli were shown" in the methods paragraph.
+
+        Without any, the paragraph names the class with its settings. Either way, it adds how long
+        the stimuli were in fact shown, unless that is ``duration`` and twice ``fade``.
+        """
+        return ""
 
 
 @dataclass(frozen=True)
@@ -45,6 +55,12 @@ class Simultaneous(Presentation):
             frames = tuple(replace(panel, stimulus=None) for panel in panels)
             steps.append(Step(_asking(task, trial, frames), None))
         return steps
+
+    def methods_text(self) -> str:
+        if self.duration is None:
+            faded = f", after fading in over {self.fade:g} s" if self.fade else ""
+            return f"together until the trial ended{faded}"
+        return f"together for {self.duration:g} s{_fades(self.fade)}, unless the trial ended first"
 
 
 @dataclass(frozen=True)
@@ -78,6 +94,14 @@ class Sequential(Presentation):
             panel = Panel(trial.stimuli[place], 0, 0, caption=captions[place])
             steps.append(Step(replace(waiting, panels=(panel,)), self.duration, self.fade))
         return [*steps, Step(asking, None)]
+
+    def methods_text(self) -> str:
+        apart = f", {self.gap:g} s apart" if self.gap else ""
+        return f"one after another for {self.duration:g} s each{_fades(self.fade)}{apart}"
+
+
+def _fades(seconds: float) -> str:
+    return f", with fades of {seconds:g} s before and after" if seconds else ""
 
 
 def preview_pages(count: int) -> list[Screen]:

@@ -86,6 +86,9 @@ class RandomTrials(_Planned):
         rows = draw_rows(task, len(stimuli), self.n - self.repeated, rng)
         return _arranged(task, stimuli, rows, rng)
 
+    def methods_text(self) -> list[str]:
+        return ["Trials were drawn at random, with positions counterbalanced."]
+
     def describe(self) -> dict[str, Any]:
         return asdict(self)
 
@@ -111,6 +114,9 @@ class AllTrials(_Planned):
 
     def _first_showings(self, task: Task, stimuli: Stimuli, rng: np.random.Generator) -> list[Row]:
         return _arranged(task, stimuli, all_rows(task, len(stimuli)), rng)
+
+    def methods_text(self) -> list[str]:
+        return ["Trials were drawn from all possible ones, in random order."]
 
     def describe(self) -> dict[str, Any]:
         return asdict(self)
@@ -143,6 +149,9 @@ class ListedTrials(_Planned):
 
     def _first_showings(self, task: Task, stimuli: Stimuli, rng: np.random.Generator) -> list[Row]:
         return [task.resolve(row, stimuli) for row in self.rows]
+
+    def methods_text(self) -> list[str]:
+        return ["Trials came from a prepared list, in random order."]
 
     def describe(self) -> dict[str, Any]:
         digest = hashlib.sha256(repr(self.rows).encode()).hexdigest()

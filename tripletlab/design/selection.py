@@ -52,3 +52,7 @@ class Selection(ABC):
     @abstractmethod
     def describe(self) -> dict[str, Any]:
         """The settings as JSON values. They are stored, and must be the same to resume."""
+
+    def methods_text(self) -> list[str]:
+        """Sentences for the methods paragraph. Without any, it names the class and its settings."""
+        return []

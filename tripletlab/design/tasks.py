@@ -84,6 +84,13 @@ class Task:
         ratings = 1 - picked[:, 0] / (self.n_options - 1)
         return Responses(self.question, shown, picked[:, :0], labels, ratings=ratings)
 
+    def methods_text(self, kinds: Sequence[str]) -> list[str]:
+        """Sentences for the methods paragraph, which has already stated the question and prompt.
+
+        ``kinds`` are those of the stimuli, such as ``"sound"``.
+        """
+        return []
+
     def resolve(self, labels: Sequence[str], stimuli: Stimuli) -> tuple[int, ...]:
         """The indices for a trial that a script wrote out as labels."""
         if len(labels) != self.question.size:
@@ -110,6 +117,9 @@ class Triad(Triplet):
     prompt: str = "Which one is more like the middle one?"
     cells: ClassVar[Cells] = ((0, 0), (-1, 0), (1, 0))
     roles: ClassVar[Roles] = ((1, 0, 2),)
+
+    def methods_text(self, kinds: Sequence[str]) -> list[str]:
+        return ["The reference always lay between the other two in the order of the stimuli."]
 
 
 @dataclass(frozen=True)
@@ -142,6 +152,10 @@ class Quadruplet(Task):
     @property
     def roles(self) -> Roles:
         return ((0, 1, 2, 3),) if self.ordered else ((0, 1, 2, 3), (0, 2, 1, 3), (0, 3, 1, 2))
+
+    def methods_text(self, kinds: Sequence[str]) -> list[str]:
+        ordered = "The two pairs never overlapped in the order of the stimuli."
+        return [ordered] if self.ordered else []
 
 
 @dataclass(frozen=True)
@@ -216,3 +230,9 @@ class PairRating(Task):
 
     def trial(self, stimuli: tuple[int, ...]) -> Trial:
         return Trial(stimuli, self.question, levels=self.levels)
+
+    def methods_text(self, kinds: Sequence[str]) -> list[str]:
+        sentences = [f"Ratings ran from 1 (very different) to {self.levels} (very similar)."]
+        if self.preview and not {"sound", "lens"} & set(kinds):  # those cannot stand side by side
+            sentences.append("All stimuli were shown beforehand.")
+        return sentences

@@ -121,6 +121,19 @@ class Display(ABC):
     def open(self, setup: Setup) -> AbstractContextManager[Stage]:
         """Open the real devices, or raise `DeviceError`. Leaving restores them."""
 
+    def methods_text(self, found: dict[str, Any], kinds: Sequence[str]) -> list[str]:
+        """Sentences for the methods paragraph. Without any, it names the class and its settings.
+
+        ``found`` is what `Stage.describe` gave on opening, with the ``frame_rate``. ``kinds`` are
+        those of the stimuli, such as ``"sound"``.
+        """
+        return []
+
     def simulate(self, setup: Setup, stage: Stage) -> AbstractContextManager[Stage]:
         """Add this display's simulated trackers to ``stage``, which runs on a virtual clock."""
         return nullcontext(stage)
+
+
+def refresh_rate(found: dict[str, Any]) -> float:
+    """The rate of a display that `Stage.describe` told of, whether or not the frames kept up."""
+    return max(found.get("refresh_rate") or 0, found["frame_rate"])

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from tripletlab.design import wording
 from tripletlab.design.plan import FEEDBACK_SECONDS, Plan
@@ -28,10 +28,12 @@ class Loop:
         self._plan, self._schedule, self._recorder = plan, schedule, recorder
         self._frames = Frames(stage, plan.keys, recorder.start)
 
-    def run(self, on_trial: Callable[[], object]) -> str | None:
-        """Run to the end and return None, or return why the session stopped early."""
-        stage = self._frames.stage
-        self._note("opened", to_json(stage.describe() | {"frame_rate": stage.frame_rate}))
+    def run(self, found: dict[str, Any], on_trial: Callable[[], object]) -> str | None:
+        """Run to the end and return None, or return why the session stopped early.
+
+        ``found`` is the record of the display as it opened.
+        """
+        self._note("opened", to_json(found))
         try:
             if self._schedule.upcoming:
                 for page in self._plan.introduction():

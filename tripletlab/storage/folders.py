@@ -137,8 +137,9 @@ def _prefix(header: Record) -> str:
 
 def _changes(stored: Record, header: Record) -> list[str]:
     seed = stored["seed"] if header["seed"] is None else header["seed"]
-    was = dict(_flatten(stored["design"] | {"seed": stored["seed"]}))
-    now = dict(_flatten(json.loads(to_json(header["design"] | {"seed": seed}))))
+    wording = {"methods": None}  # how the design is put into words is no part of it
+    was = dict(_flatten(stored["design"] | wording | {"seed": stored["seed"]}))
+    now = dict(_flatten(json.loads(to_json(header["design"] | wording | {"seed": seed}))))
     if "scene files digest" not in was:  # not every session has recorded it
         now.pop("scene files digest", None)
     return [

@@ -24,7 +24,7 @@ from tripletlab.tables.notebook import notebook_view
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Session:
-    """One participant's sitting, read from its HDF5 file."""
+    """One session of one participant, read from its HDF5 file."""
 
     path: Path
     recording: Recording

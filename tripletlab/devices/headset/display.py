@@ -11,7 +11,7 @@ import numpy as np
 
 from tripletlab.design.keys import Keys
 from tripletlab.design.screen import Screen
-from tripletlab.devices.display import Display, Setup, Stage, Stopped
+from tripletlab.devices.display import Display, Setup, Stage, Stopped, refresh_rate
 from tripletlab.devices.headset.board import board_layout
 from tripletlab.devices.headset.controls import BUTTONS, KEYBOARD, TRIGGERS, controller_keys
 from tripletlab.devices.headset.lsl import LslGaze
@@ -128,6 +128,14 @@ class Headset(Display):
             "background": list(self.background),
             "font": self.font,
         }
+
+    def methods_text(self, found: dict[str, Any], kinds: Sequence[str]) -> list[str]:
+        kind = "desktop preview of a headset" if self.runtime == "desktop" else "headset"
+        width, height = found["resolution"]
+        return [
+            f"The display was a {refresh_rate(found):.0f} Hz {kind}, rendered at "
+            f"{width} × {height} pixels an eye."
+        ]
 
     @contextmanager
     def open(self, setup: Setup) -> Iterator["HeadsetStage"]:

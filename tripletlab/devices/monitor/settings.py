@@ -11,7 +11,7 @@ from tripletlab.design.keys import Keys
 from tripletlab.design.screen import Screen
 from tripletlab.devices.calibration.curve import SRGB, Curve
 from tripletlab.devices.calibration.profile import Profile, check_pixels
-from tripletlab.devices.display import Display, Setup, Stage
+from tripletlab.devices.display import Display, Setup, Stage, refresh_rate
 from tripletlab.devices.layout import SPACING_PER_SIZE, Layout
 from tripletlab.devices.monitor.gaze_recorder import Tracker
 from tripletlab.devices.monitor.simulated import SimulatedGaze
@@ -138,6 +138,27 @@ class Monitor(Display):
             "font": self.font,
             "tracker": self.tracker and self.tracker.device,
         }
+
+    def methods_text(self, found: dict[str, Any], kinds: Sequence[str]) -> list[str]:
+        (width, height), rate = found["resolution"], f"{refresh_rate(found):.0f} Hz"
+        if not found.get("synchronised", True):
+            rate = f"paced by a timer at {rate}"
+        size = "which was not calibrated"
+        if profile := found["profile"]:
+            size = f"{profile['width_cm']:g} cm wide and viewed from {profile['distance_cm']:g} cm"
+        sentences = [f"The display was a monitor ({width} × {height} pixels, {rate}), {size}."]
+        if list(kinds) == ["sound"]:
+            return sentences
+        if self.units == "deg" and self.stimulus_size:
+            sentences.append(f"Each stimulus fitted a square of {self.stimulus_size:g}°.")
+        else:
+            sentences.append(
+                f"Each stimulus fitted a square of {found['stimulus_pixels']:g} pixels."
+            )
+        if curve := found["linearisation"]:
+            curve = "measured" if curve == "measured" else "assumed sRGB"
+            sentences.append(f"Luminance was linearised with the {curve} curve.")
+        return sentences
 
     def open(self, setup: Setup) -> AbstractContextManager[Stage]:
         profile = self.find_profile()

@@ -9,9 +9,10 @@ from pathlib import Path
 import pandas as pd
 from tqdm import tqdm
 
+from tripletlab.design.methods import own_words
 from tripletlab.design.plan import Plan
 from tripletlab.design.trial import Outcome
-from tripletlab.devices.display import Setup, Stage
+from tripletlab.devices.display import Display, Setup, Stage
 from tripletlab.errors import TripletlabError
 from tripletlab.runner.loop import Loop
 from tripletlab.runner.schedule import Schedule
@@ -27,7 +28,7 @@ Opener = Callable[[Setup], AbstractContextManager[Stage]]
 
 
 def record_session(
-    plan: Plan, open_stage: Opener, parent: Path, header: Record, resume: bool
+    plan: Plan, display: Display, open_stage: Opener, parent: Path, header: Record, resume: bool
 ) -> tuple[Path, list[Path]]:
     """Returns the session's file, and the files of the participant's earlier sessions."""
     with claim(parent):
@@ -38,7 +39,7 @@ def record_session(
             print(f"Resuming {folder} after {len(history.trials)} trials.")
         try:
             with closing(Recorder(folder, past, header, plan)) as recorder:
-                stopped = _present(plan, open_stage, recorder, earlier)
+                stopped = _present(plan, display, open_stage, recorder, earlier)
         except BaseException:
             if is_new and not history.events:
                 shutil.rmtree(folder, ignore_errors=True)  # the display never opened
@@ -54,7 +55,9 @@ def record_session(
     return path, earlier
 
 
-def _present(plan: Plan, open_stage: Opener, recorder: Recorder, earlier: list[Path]) -> str | None:
+def _present(
+    plan: Plan, display: Display, open_stage: Opener, recorder: Recorder, earlier: list[Path]
+) -> str | None:
     header = recorder.header
     number = int(recorder.folder.name.rpartition("-")[2])
     past = _past_outcomes(plan, header, earlier)
@@ -75,7 +78,11 @@ def _present(plan: Plan, open_stage: Opener, recorder: Recorder, earlier: list[P
             ) as bar,
             open_stage(setup) as stage,
         ):
-            return Loop(plan, schedule, stage, recorder).run(bar.update)
+            found = stage.describe() | {"frame_rate": stage.frame_rate}
+            if not header["simulated"]:
+                kinds = header["design"]["stimuli"]["kinds"]
+                found["methods"] = own_words(display, Display, found, kinds)
+            return Loop(plan, schedule, stage, recorder).run(found, bar.update)
 
 
 def _past_outcomes(plan: Plan, header: Record, files: list[Path]) -> list[Outcome]:
