@@ -59,7 +59,9 @@ from .scaling.estimators import (
     ComparisonHC as ComparisonHC,
     Torgerson as Torgerson,
 )
+from .scaling.priors import Prior as Prior
 from .scaling.questions import Question as Question
+from .scaling.response_types import Graded as Graded, ResponseType as ResponseType
 from .scaling.responses import Responses as Responses
 from .stimuli.collection import Stimuli as Stimuli
 from .stimuli.lenses import (

@@ -7,9 +7,11 @@ from typing import is_typeddict
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
+from scipy.spatial import procrustes
 
 import tripletlab as tl
-from tests.analysis.made_up import observed
+from tests.analysis.made_up import answered_trials, observed
 from tests.analysis.typed import mismatches
 from tests.sessions import experiment
 from tripletlab.analysis.gathering import Unit
@@ -17,7 +19,9 @@ from tripletlab.analysis.group import GroupOptions, compute_group
 from tripletlab.analysis.group_words import describe_group
 from tripletlab.analysis.neighbours import neighbourhood
 from tripletlab.analysis.participant import Options, compute_results
+from tripletlab.cli import main
 from tripletlab.results import group, observer, participant, scale
+from tripletlab.scaling.priors import PRIORS
 
 QUICK = Options(max_dim=2)
 
@@ -87,3 +91,53 @@ def test_results_print_briefly_and_stay_a_dictionary(results):
     assert repr(results) == "<Results of <b>: The observer's scale has at least 2 dimensions.>"
     assert "&lt;b&gt;" in results._repr_html_()
     assert json.loads(json.dumps(results)) == pickle.loads(pickle.dumps(results)) == results
+
+
+def smooth_prior():
+    class Smooth(tl.Prior):
+        description = "stimuli with near numbers lie near each other"
+
+        def covariance(self, labels, parameters):
+            numbers = np.array(labels, dtype=float)
+            return np.exp(-(np.subtract.outer(numbers, numbers) ** 2) / 200)
+
+    return Smooth()
+
+
+def test_a_prior_reaches_the_workers_the_scale_and_the_file(tmp_path, monkeypatch):
+    truth = np.arange(20.0)[:, None]
+    trials = pd.concat(
+        answered_trials(truth, 150, noise=1, seed=seed).assign(participant=seed) for seed in (1, 2)
+    )
+    trials.to_csv(tmp_path / "trials.csv", index=False)
+    flags = {"task": "triplet", "stimuli": "stimulus_1..stimulus_3", "answer": "option_1"}
+    flags |= {"codes": "0,1", "dimension": 1, "max_dim": 1}
+    monkeypatch.setitem(PRIORS, "smooth", smooth_prior())
+    errors = {}
+    for prior, name, jobs in (
+        (None, None, 1),
+        ("smooth", "smooth", 2),
+        (smooth_prior(), "Smooth", 2),
+    ):
+        tl.analyze(tmp_path / "trials.csv", tmp_path / "out", prior=prior, jobs=jobs, **flags)
+        found = json.loads((tmp_path / "out/results.json").read_text())["participants"]["1"]
+        assert found["options"]["prior"] == name
+        assert ("near numbers" in found["methods"]["text"]) == bool(prior)
+        errors[name] = procrustes(truth, found["scale"]["values"])[2]
+    assert (
+        errors["smooth"] == pytest.approx(errors["Smooth"]) and errors["smooth"] < errors[None] / 2
+    )
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--prior smoth", "must be one of 'free'"),
+        ("--prior free --estimator soe", "leave out the prior"),
+        ("--prior free --dimension-method accuracy", "leave out the prior"),
+        ("--prior free --stability-method wiggle", "leave out the prior"),
+        ("--prior free --stability-method bootstrap", "leave out the prior"),
+    ],
+)
+def test_a_prior_that_cannot_be_used_is_refused_at_once(flags, message):
+    assert message in CliRunner().invoke(main, ["analyze", "no-file", *flags.split()]).output

@@ -129,7 +129,6 @@ def test_a_goal_counts_from_where_it_stays_reached():
         ("--stimuli 5 --dimension 4", "dimension must be"),
         ("--stimuli 5 --task 8-rank-2", "needs at least 9 stimuli"),
         ("--stimuli 9 --task tripplet", "must be one of"),
-        ("--stimuli 9 --task rating", "Only comparison tasks"),
         ("--stimuli 9 --noise nan", "noise must be"),
         ("--stimuli 9 --minutes 0.5", "Set other --minutes"),
         ("--pilot p.h5 --noise 1", "The pilot tells the noise"),
@@ -141,3 +140,13 @@ def test_bad_flags_are_named_before_any_work(flags, message, tmp_path):
     done = run(*flags.split(), "--out", tmp_path / "plan")
     assert done.exit_code == 1 and message in done.output
     assert not (tmp_path / "plan").exists()
+
+
+def test_ratings_can_be_planned_and_fewer_levels_tell_less():
+    def errors(levels):
+        plan = {"stimuli": 10, "dimension": 1, "noise": 0.25, "minutes": 6, "repeats": 2}
+        curves = tl.plan_study(tasks=tl.PairRating(levels=levels), jobs=1, **plan).curves
+        return curves.query("selection == 'random'").error.to_numpy()
+
+    fine, coarse = errors(9), errors(2)
+    assert fine[-1] < 0.01 < fine[0] and fine[-1] < coarse[-1]

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
@@ -22,6 +23,7 @@ from tripletlab.inference.stability import Stability, estimate_stability
 from tripletlab.inference.violations import metric_violations
 from tripletlab.results.participant import Fit, NoFit
 from tripletlab.results.scale import Interpolation, Quality, ReportedStability
+from tripletlab.scaling.questions import PAIR_RATING
 from tripletlab.scaling.responses import Responses
 from tripletlab.scaling.sufficiency import why_no_scale
 from tripletlab.storage.recording import Recording
@@ -31,23 +33,28 @@ def fit_results(recording: Recording, options: Options) -> Fit | NoFit:
     """The scale, its dimension and its quality, or else the ``problem``."""
     responses = recording.responses
     fixed = 1 if options.estimator == "mlds" else options.dimension
-    if problem := why_no_scale(responses, fixed or 1):
+    if problem := why_no_scale(responses, fixed or 1, source_of(recording) == "matrix"):
         return _no_fit(problem)
     usual = usual_answer(recording)
     if usual and not usual["others"]:
         return _one_answer(recording, usual["share"])
-    estimator = _estimator(responses, options)
+    judge = partial(
+        assess,
+        responses,
+        options.max_dim,
+        options.seed,
+        estimator=_estimator(responses, options),
+        prior=options.prior,
+    )
     try:
-        found = assess(
-            responses, options.max_dim, options.seed, dimension=fixed, estimator=estimator
-        )
+        found = judge(fixed)
     except InputError as error:
         return _no_fit(str(error))
     tests = {test.method: test for test in (found.default, found.published) if test}
     method = options.dimension_method or found.default.method
     dimension = fixed or tests[method].dimension
     if dimension != found.dimension and not fixed:
-        found = assess(responses, options.max_dim, options.seed, dimension, estimator)
+        found = judge(dimension)
     if usual and keeps_to_one_answer(recording, found.quality.accuracy_as_shown):
         return _one_answer(recording, usual["share"])
     quality: Quality = found.quality.to_dict() | {
@@ -59,7 +66,7 @@ def fit_results(recording: Recording, options: Options) -> Fit | NoFit:
     summary, interpolation = stability.to_dict(), interpolate_scale(stability)
     intervals = summary["intervals"]
     violations = None
-    if responses.ratings is not None:
+    if responses.question == PAIR_RATING:
         violations = metric_violations(responses, random_state=options.seed).to_dict()
     source = "design" if found.default.assumed else "choice" if fixed else method
     needed = _trials_for_dimension(responses, quality) if source == method else None
@@ -104,12 +111,12 @@ def _no_fit(problem: str, quality: Quality | None = None) -> NoFit:
 
 
 def _one_answer(recording: Recording, share: float) -> NoFit:
-    what = "key" if recording.question.picks else "rating"
+    what = "rating" if recording.question.graded else "key"
     how_often = "throughout" if share == 1 else f"in {math.floor(100 * share)}% of the answers"
     text = f"There is one {what} {how_often}, so a scale would say nothing of the stimuli."
     if recording.sessions:
         text += " Check that the task was understood, and that every key works."
-    elif recording.question.picks:
+    elif not recording.question.graded:
         text += (
             " Check --answer and --codes. If the table is sorted so that one column always holds "
             "the stimulus that was picked, give that column as --answer."
@@ -137,7 +144,7 @@ def _trials_for_dimension(responses: Responses, quality: Quality) -> int | None:
     n, dimension = responses.n_stimuli, quality["dimension"]
     if dimension == n - 1:
         return None  # n points span no more
-    if responses.ratings is not None:
+    if responses.question == PAIR_RATING:
         pairs = np.unique(np.sort(responses.shown, axis=1), axis=0)
         if np.count_nonzero(pairs[:, 0] != pairs[:, 1]) == math.comb(n, 2):
             return None
@@ -148,7 +155,7 @@ def _trials_for_dimension(responses: Responses, quality: Quality) -> int | None:
 def _estimator(responses: Responses, options: Options) -> Any:
     """What fits the scale that is shown, or None for the observer model and for ratings."""
     by_default = options.estimator is None and options.stability_method in (None, "posterior")
-    if by_default or responses.ratings is not None:
+    if by_default or responses.question.graded:
         return None
     from tripletlab.scaling import estimators  # scikit-learn is slow to import
 
@@ -165,6 +172,8 @@ def _stability(
     method = options.stability_method or ("bootstrap" if options.estimator else "posterior")
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        found = estimate_stability(responses, dimension, method, options.seed, estimator=estimator)
+        found = estimate_stability(
+            responses, dimension, method, options.seed, estimator=estimator, prior=options.prior
+        )
     notes = dict.fromkeys(str(each.message) for each in caught if each.category is UserWarning)
     return found, [note for note in notes if note not in found.notes]

@@ -1,8 +1,12 @@
 """The choices that a researcher can make about an analysis."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from tripletlab.errors import InputError, check_choice, check_count
+
+if TYPE_CHECKING:
+    from tripletlab.scaling.priors import Prior
 
 ESTIMATORS = ("soe", "ste", "tste", "ckl", "gnmds", "forte", "mlds")
 DIMENSION_METHODS = ("likelihood", "accuracy")
@@ -23,6 +27,8 @@ class Options:
     """Which test's answer to use. Both are run and shown."""
     stability_method: str | None = None
     seed: int = 0
+    prior: "str | Prior | None" = None
+    """Where the stimuli are expected to lie: a name in `PRIORS`, or a `Prior`."""
 
     def __post_init__(self) -> None:
         for name in ("dimension", "max_dim"):
@@ -43,3 +49,23 @@ class Options:
             )
         if self.estimator == "mlds" and self.dimension not in (None, 1):
             raise InputError(f"MLDS scales have one dimension, but dimension is {self.dimension}.")
+        if self.prior is not None:
+            from tripletlab.scaling.priors import as_prior  # too slow for the command line's start
+
+            as_prior(self.prior)
+            if (
+                self.estimator
+                or self.dimension_method == "accuracy"
+                or self.stability_method in ("wiggle", "bootstrap")
+            ):
+                raise InputError(
+                    "A prior belongs to the observer model. Estimators, the accuracy test, wiggle "
+                    "and the bootstrap do not use it, so leave them out, or leave out the prior."
+                )
+
+    @property
+    def prior_name(self) -> str | None:
+        """What results.json calls the prior."""
+        if self.prior is None or isinstance(self.prior, str):
+            return self.prior
+        return type(self.prior).__name__

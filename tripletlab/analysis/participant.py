@@ -89,10 +89,10 @@ def warm_up(question: Question = TRIPLET) -> Results:
     ends = levels[shown[:, np.array(question.pairs)]]
     felt = np.abs(ends[..., 0] - ends[..., 1]) + rng.normal(0, 0.15, ends.shape[:2])
     trials = pd.DataFrame(shown, columns=numbered("stimulus", question.size))
-    if question.picks:
-        trials[numbered("option", question.picks)] = question.answer(felt)
-    else:
-        trials["rating"] = felt[:, 0].clip(0, 1)
+    picked, ratings = question.response.respond(question, felt, largest=1)
+    trials[numbered("option", question.picks)] = picked
+    if ratings is not None:
+        trials["rating"] = ratings
     recording = Recording(
         "warm-up",
         question,

@@ -28,7 +28,6 @@ _ACTIONS = {
     questions.ODD_ONE_OUT: "chose the odd one out of three stimuli",
     questions.MOST_CENTRAL: "chose the most central of three stimuli",
     questions.QUADRUPLET: "chose the more similar of two pairs of stimuli",
-    questions.PAIR_RATING: "rated the similarity of two stimuli",
 }
 _CLOSE = 0.02  # a duration that is off by no more than this share counts as the intended one
 _NOTABLE_LOSS = 0.01  # of the frames
@@ -109,16 +108,18 @@ def _task(recording: Recording, source: str) -> str:
 
 
 def _action(question: Question) -> str:
+    if question.graded:
+        return question.graded.action
     if question in _ACTIONS:
         return _ACTIONS[question]
     count, picks = len(question.options), question.picks
     verb = "ranked" if question.ranked and picks > 1 else "chose"
     around_reference = question.pairs == tuple((0, place) for place in range(1, count + 1))
-    if question.has_reference and around_reference and picks:
+    if question.has_reference and around_reference:
         extreme = "least" if question.picks_farthest else "most"
         which = "one" if picks == 1 else picks
         return f"{verb} the {which} of {count} stimuli {extreme} similar to a reference"
-    answer = f"{verb} {picks} of {count} options" if picks else "gave a rating"
+    answer = f"{verb} {picks} of {count} options"
     return f"was given {question.size} stimuli and {answer}, in the task “{question.name}”"
 
 

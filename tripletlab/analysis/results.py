@@ -32,10 +32,7 @@ from tripletlab.storage.recording import Recording
 def compute_results(recording: Recording, options: Options | None = None) -> Results:
     """Analyse one participant. Data that carry no scale give a ``problem``, not an error."""
     options = options or Options()
-    responses = recording.responses
-    if responses.ratings is not None and (
-        options.estimator or options.dimension_method == "accuracy"
-    ):
+    if recording.question.graded and (options.estimator or options.dimension_method == "accuracy"):
         raise InputError(
             "Estimators and the accuracy test need comparisons. Leave them out for ratings."
         )
@@ -49,7 +46,7 @@ def compute_results(recording: Recording, options: Options | None = None) -> Res
         "behaviour": _behaviour(recording, fit, options.seed),
         "timing": summarize_timing(recording),
         "tracking": summarize_tracking(recording),
-        "options": plain(options),
+        "options": plain(vars(options) | {"prior": options.prior_name}),
         "group_report": None,
     }
     results = cast(Results, Summarised(plain({**common, **fit})))
@@ -74,7 +71,7 @@ def _describe(recording: Recording) -> Recorded:
         "participant": recording.participant,
         "experiment": sessions[0]["experiment"] if sessions else None,
         "task": recording.question.name,
-        "response_type": "choice" if recording.question.picks else "rating",
+        "response_type": recording.question.response_type,
         "rating_scale": _rating_scale(trials[main & trials["answered"]]),
         "source": source_of(recording),
         "in_order": in_order(recording),
@@ -113,7 +110,7 @@ def _behaviour(recording: Recording, fit: Fit | NoFit, seed: int) -> Behaviour:
     catch = known_answers(recording, "catch")
     evidence = None if fit["one_answer"] else reversal(responses, catch, seed)
     reversed_keys = evidence not in (None, "possible")
-    if fit["scale"] and responses.ratings is None and not reversed_keys:
+    if fit["scale"] and not responses.question.graded and not reversed_keys:
         agreement = trial_accuracy(responses, np.array(fit["scale"]["values"]))[0]
     explained = reversed_keys or fit["one_answer"]
     return {

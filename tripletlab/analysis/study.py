@@ -32,6 +32,8 @@ from tripletlab.report.group import write_group_report
 from tripletlab.report.words import counted
 from tripletlab.results.group import GroupResults
 from tripletlab.results.participant import Results
+from tripletlab.scaling.priors import PRIORS
+from tripletlab.scaling.response_types import RESPONSE_TYPES
 from tripletlab.storage.importing.coding import Coding, split
 from tripletlab.storage.people import person_key
 from tripletlab.storage.recording import Recording
@@ -89,17 +91,19 @@ def analyze(
         The number of processes, or a Dask scheduler's address or client.
     **settings
         The other flags of ``tripletlab analyze``, such as ``task="odd-one-out"``,
-        ``estimator="soe"`` or ``anchors=("plain", "strongest")``.
+        ``prior=``, ``estimator="soe"`` or ``anchors=("none", "strongest")``.
     """
-    coding, options, wishes = _sort_settings(settings)
+    coding, options, group_options = _sort_settings(settings)
     out = Path(out)
-    side_tables = [Path(file) for file in _each(wishes.covariates) + _each(coding.parameters or ())]
+    side_tables = [
+        Path(file) for file in _each(group_options.covariates) + _each(coding.parameters or ())
+    ]
     ignore = {file.resolve() for file in side_tables}
     paths = find_files([Path(file) for file in _each(files)], ignore)
     study = gather(paths, coding, condition, pool)
-    wishes = _with_usual_spellings(wishes, study)
-    covariates = _check_wishes(study, wishes)
-    single = len(study.recordings) == 1 and wishes == GroupOptions()
+    group_options = _with_usual_spellings(group_options, study)
+    covariates = _check_group_options(study, group_options)
+    single = len(study.recordings) == 1 and group_options == GroupOptions()
     folders = dict.fromkeys(study.recordings, "") if single else _folders(study.recordings)
     names = [str(Path(folder, name)) for folder in folders.values() for name in PARTICIPANT_FILES]
     check_folder(
@@ -107,7 +111,13 @@ def analyze(
     )
 
     notes = [*(f"Not used: {problem}" for problem in study.problems), *study.notes]
-    work = partial(_compute, options=options, notes=notes if single else [], in_group=not single)
+    work = partial(
+        _compute,
+        options=options,
+        notes=notes if single else [],
+        in_group=not single,
+        registered=(RESPONSE_TYPES, PRIORS),
+    )
     computed = spread(
         work, study.recordings.values(), jobs=jobs, cluster=cluster, description="Participants"
     )
@@ -117,7 +127,7 @@ def analyze(
         group = None
         if not single:
             average = not study.split_by_design
-            group = compute_group(results, wishes, covariates, options.seed, average)
+            group = compute_group(results, group_options, covariates, options.seed, average)
             group["files"], group["problems"] = study.files, study.problems
             for observer, unit in zip(group["observers"], results, strict=True):
                 observer["report"] = f"{folders[unit]}/report.html"
@@ -155,32 +165,32 @@ def _sort_settings(settings: Mapping[str, Any]) -> tuple[Coding, Options, GroupO
     owners = {field.name: owner for owner in _SETTINGS for field in fields(owner)}
     for name in settings:
         check_choice("A keyword of analyze", name, owners)
-    coding, options, wishes = (
+    coding, options, group_options = (
         {name: value for name, value in settings.items() if owners[name] is owner}
         for owner in _SETTINGS
     )
-    return Coding(**coding), Options(**options), GroupOptions(**wishes)
+    return Coding(**coding), Options(**options), GroupOptions(**group_options)
 
 
-def _with_usual_spellings(wishes: GroupOptions, study: Study) -> GroupOptions:
+def _with_usual_spellings(group_options: GroupOptions, study: Study) -> GroupOptions:
     participants = {person_key(unit.participant): unit.participant for unit in study.recordings}
-    exclude = tuple(participants.get(person_key(who), who) for who in split(wishes.exclude))
-    return replace(wishes, exclude=exclude)
+    exclude = tuple(participants.get(person_key(who), who) for who in split(group_options.exclude))
+    return replace(group_options, exclude=exclude)
 
 
-def _check_wishes(study: Study, wishes: GroupOptions) -> pd.DataFrame:
+def _check_group_options(study: Study, group_options: GroupOptions) -> pd.DataFrame:
     """Refuse a misspelt name before the long work begins, and return the covariates."""
     participants = list(dict.fromkeys(unit.participant for unit in study.recordings))
-    for who in split(wishes.exclude):
+    for who in split(group_options.exclude):
         check_choice("A participant to exclude", who, participants)
     labels = dict.fromkeys(label for r in study.recordings.values() for label in r.labels)
-    anchor_indices(wishes.anchors, list(labels))
-    kept = [who for who in participants if who not in split(wishes.exclude)]
-    covariates = read_covariates(_each(wishes.covariates), kept)
+    anchor_indices(group_options.anchors, list(labels))
+    kept = [who for who in participants if who not in split(group_options.exclude)]
+    covariates = read_covariates(_each(group_options.covariates), kept)
     if not any(recording.streams for recording in study.recordings.values()):
-        if wishes.groups:
-            split_groups(covariates, wishes.groups)
-        for name in split(wishes.model):
+        if group_options.groups:
+            split_groups(covariates, group_options.groups)
+        for name in split(group_options.model):
             covariate(covariates, name)
     return covariates
 
@@ -197,12 +207,19 @@ def _folders(units: Iterable[Unit]) -> dict[Unit, str]:
 
 
 def _compute(
-    recording: Recording, options: Options, notes: list[str], in_group: bool
+    recording: Recording,
+    options: Options,
+    notes: list[str],
+    in_group: bool,
+    registered: tuple[dict, dict],
 ) -> Computed | Exception:
     """The files come back as bytes, because a cluster's workers may not share our disk.
 
-    An error is handed back, because raising it would stop the other workers.
+    An error is handed back, because raising it would stop the other workers. ``registered``
+    brings a worker the response types and priors that the user's script has added.
     """
+    RESPONSE_TYPES.update(registered[0])
+    PRIORS.update(registered[1])
     try:
         results = compute_results(recording, options)
         results["warnings"] += notes

@@ -59,6 +59,9 @@ For other tables, say how they spell a trial:
 @option("--estimator", type=click.Choice(ESTIMATORS, case_sensitive=False), help="Fit with this.")
 @option("--dimension-method", type=click.Choice(DIMENSION_METHODS), help="Follow this test.")
 @option("--stability-method", type=click.Choice(STABILITY_METHODS), help="Intervals from this.")
+@option(
+    "--prior", metavar="NAME", help="Where the stimuli are expected to lie [default: anywhere]."
+)
 @option("--seed", type=int, help="For everything random [default: 0].")
 # The group
 @option("--anchors", nargs=2, metavar="ZERO ONE", help="The stimuli at 0 and 1 of the mean scale.")

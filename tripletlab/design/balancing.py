@@ -51,7 +51,7 @@ class Sides:
     """Arranges trials so that each stimulus takes each place about equally often."""
 
     def __init__(self, question: Question, n_stimuli: int, rng: np.random.Generator) -> None:
-        self._groups = _exchangeable(question)
+        self._groups = question.sides
         self._taken = np.zeros((n_stimuli, question.size))
         self._rng = rng
 
@@ -69,12 +69,7 @@ class Sides:
 
 def swap_sides(question: Question, row: Row) -> Row:
     """The same trial with every option in another place."""
-    groups = _exchangeable(question)
+    groups = question.sides
     stimuli = np.array(row)
     stimuli[groups] = stimuli[np.roll(groups, 1, axis=0) if len(groups) % 2 else groups[::-1]]
     return tuple(stimuli.tolist())
-
-
-def _exchangeable(question: Question) -> np.ndarray:
-    """The groups of positions that can trade places without changing what is asked."""
-    return np.array(question.options or [(place,) for place in question.pairs[0]])

@@ -73,8 +73,11 @@ class AdditiveObserver:
         return repeat_answers(fresh, self.repeat, self.rng) if self.repeat else fresh
 
     def __call__(self, trial: Trial) -> tuple[int, ...]:
+        # The same level would mean something else once the pairs have changed sides.
+        weights = trial.question.response.contrast or [1] * len(trial.question.pairs)
         pairs = frozenset(
-            frozenset(trial.stimuli[p] for p in pair) for pair in trial.question.pairs
+            (weight, frozenset(trial.stimuli[p] for p in pair))
+            for weight, pair in zip(weights, trial.question.pairs, strict=True)
         )
         if not (self.repeat and pairs in self._answers and self.rng.random() < self.repeat):
             self._answers[pairs] = self._answer_afresh(trial)
@@ -89,9 +92,9 @@ class AdditiveObserver:
         """A fresh answer to one trial, as `Outcome.picked` holds it."""
         question, felt = trial.question, self.perceive(trial.question, np.array([trial.stimuli]))
         picked, ratings = question.response.respond(question, felt, self._largest)
-        if ratings is None:
+        if ratings is None or not question.graded:
             return tuple(picked[0].tolist())
-        return (round((1 - ratings[0]) * (trial.levels - 1)),)
+        return (int(np.abs(question.graded.ratings(trial.levels) - ratings[0]).argmin()),)
 
 
 @dataclass(eq=False)

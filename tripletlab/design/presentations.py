@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 
 from tripletlab.design.screen import Panel, Screen, Step
-from tripletlab.design.tasks import PairRating, Task
+from tripletlab.design.tasks import Task
 from tripletlab.design.trial import Trial
 from tripletlab.errors import check_number
 
@@ -130,15 +130,15 @@ def _caption_at(task: Task, place: int) -> str:
     option = _option_at(task, place)
     if option is not None:
         return str(option + 1)
-    return "Reference" if task.question.has_reference else ""
+    return "Reference" if task.question.has_reference and place == 0 else ""
 
 
 def _asking(task: Task, trial: Trial, panels: tuple[Panel, ...]) -> Screen:
-    if isinstance(task, PairRating):
-        spacing = min(0.36, 2.1 / task.levels)
+    if trial.levels:  # a row of buttons under the stimuli
+        spacing, y = min(0.36, 2.1 / trial.levels), min(y for _, y in task.cells) - 0.8
         panels += tuple(
-            Panel(None, (o - (task.levels - 1) / 2) * spacing, -0.55, o, str(o + 1), size=spacing)
-            for o in range(task.levels)
+            Panel(None, (o - (trial.levels - 1) / 2) * spacing, y, o, str(o + 1), size=spacing)
+            for o in range(trial.levels)
         )
     columns = max(2 * abs(panel.x) + panel.size for panel in panels)
     rows = max(2 * abs(panel.y) + panel.size for panel in panels)

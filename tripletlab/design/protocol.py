@@ -202,7 +202,7 @@ def _plan(
 
 
 def _with_twins(trial: Trial, number: int) -> Trial:
-    """Make one option's two stimuli identical, so that it is plainly the nearest."""
+    """Make one option's two stimuli identical, so that it is clearly the nearest."""
     question = trial.question
     if question.picks_farthest:
         raise InputError(
@@ -213,5 +213,7 @@ def _with_twins(trial: Trial, number: int) -> Trial:
     stimuli = list(trial.stimuli)
     original, twin = question.pairs[option]
     stimuli[twin] = stimuli[original]
-    correct = trial.levels - 1 if trial.levels else option
+    correct = option
+    if graded := question.graded:  # the end of the scale towards which a distance of 0 pulls
+        correct = int(np.argmin(graded.contrast[option] * graded.ratings(trial.levels)))
     return replace(trial, stimuli=tuple(stimuli), correct=correct, reason="identical pair")

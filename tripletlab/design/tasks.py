@@ -65,7 +65,9 @@ class Task:
 
     @property
     def n_options(self) -> int:
-        return len(self.question.options)
+        """The options or levels that the observer can pick."""
+        graded = self.question.graded
+        return len(graded.level_names if graded else self.question.options)
 
     @property
     def seconds_to_answer(self) -> float:
@@ -73,15 +75,15 @@ class Task:
         return 0.5 * self.question.size + 0.75 * max(1, self.question.picks)
 
     def trial(self, stimuli: tuple[int, ...]) -> Trial:
-        return Trial(stimuli, self.question)
+        return Trial(stimuli, self.question, levels=self.n_options if self.question.graded else 0)
 
     def responses(
         self, shown: np.ndarray, picked: np.ndarray, labels: tuple[str, ...]
     ) -> Responses:
         """Rows of stimuli and of `Outcome.picked`, as the analysis takes them."""
-        if not self.question.response.contrast:
+        if not self.question.graded:
             return Responses(self.question, shown, picked, labels)
-        ratings = 1 - picked[:, 0] / (self.n_options - 1)
+        ratings = self.question.graded.ratings(self.n_options)[picked[:, 0]]
         return Responses(self.question, shown, picked[:, :0], labels, ratings=ratings)
 
     def methods_text(self, kinds: Sequence[str]) -> list[str]:
@@ -89,7 +91,13 @@ class Task:
 
         ``kinds`` are those of the stimuli, such as ``"sound"``.
         """
-        return []
+        if not self.question.graded:
+            return []
+        named = self.question.graded.named_levels(self.n_options)
+        levels = [f"{level + 1} ({name})" for level, name in named.items()]
+        if len(levels) == 2:
+            return [f"Ratings ran from {levels[0]} to {levels[1]}."]
+        return [f"The answers were {', '.join(levels[:-1])} and {levels[-1]}."]
 
     def resolve(self, labels: Sequence[str], stimuli: Stimuli) -> tuple[int, ...]:
         """The indices for a trial that a script wrote out as labels."""
@@ -228,11 +236,8 @@ class PairRating(Task):
     def n_options(self) -> int:
         return self.levels
 
-    def trial(self, stimuli: tuple[int, ...]) -> Trial:
-        return Trial(stimuli, self.question, levels=self.levels)
-
     def methods_text(self, kinds: Sequence[str]) -> list[str]:
-        sentences = [f"Ratings ran from 1 (very different) to {self.levels} (very similar)."]
+        sentences = super().methods_text(kinds)
         if self.preview and not {"sound", "lens"} & set(kinds):  # those cannot stand side by side
             sentences.append("All stimuli were shown beforehand.")
         return sentences

@@ -2,7 +2,7 @@
 
 from tripletlab.design.keys import Keys
 from tripletlab.design.protocol import Protocol
-from tripletlab.design.tasks import PairRating, Task
+from tripletlab.design.tasks import Task
 
 PRACTICE = "First, some practice."
 PRACTICE_AGAIN = "You got {right} of {total} right. Let us practise once more."
@@ -24,10 +24,10 @@ def proceed_hint(keys: Keys) -> str:
 def answer_hint(task: Task, keys: Keys, replay: bool) -> str:
     names = [_name(key) for key in keys.for_options(task.n_options)][: task.n_options]
     picks, points = task.question.picks, keys.points(task.n_options)
-    if isinstance(task, PairRating):
-        ends = ("1", str(task.levels)) if points else names
-        hint = f"{keys.click} a number: " * points
-        hint += f"{ends[0]} = very different, {ends[-1]} = very similar."
+    if graded := task.question.graded:
+        named = graded.named_levels(task.n_options).items()
+        hint = f"{keys.click} a number: " if points else ""
+        hint += ", ".join(f"{o + 1 if points else names[o]} = {words}" for o, words in named) + "."
     elif picks > 1:
         hint = f"{keys.click} your {picks} choices, then press {_name(keys.proceed)}."
         hint += " Pick one again to undo it."
@@ -35,7 +35,7 @@ def answer_hint(task: Task, keys: Keys, replay: bool) -> str:
         hint = f"{keys.click} your choice."
     else:
         hint = f"Press {', '.join(names[:-1])} or {names[-1]}."
-    return hint + f" {_name(keys.replay)} repeats the trial." * replay
+    return f"{hint} {_name(keys.replay)} repeats the trial." if replay else hint
 
 
 def key_page(task: Task, keys: Keys, protocol: Protocol) -> str:

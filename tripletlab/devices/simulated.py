@@ -85,6 +85,6 @@ def _options(trial: Trial, picks: object) -> list[int]:
         raise InputError(
             f"The observer returned {picks!r} for the {question.name} trial {trial.stimuli}. It "
             f"must return a tuple of {question.picks * width} of those stimulus indices"
-            f"{', never the reference' * question.has_reference}."
+            f"{', never the reference' if question.has_reference else ''}."
         )
     return chosen[: question.picks]

@@ -1,13 +1,14 @@
 """Whether the observer was guessing, or answering the opposite of what was asked."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
 
 from tripletlab.inference.behaviour import ALPHA
 from tripletlab.inference.folds import random_weights
+from tripletlab.results.observer import KnownAnswers
+from tripletlab.results.scale import Quality
 from tripletlab.scaling.fitting import fit_scales
 from tripletlab.scaling.ordered import with_design_order
 from tripletlab.scaling.questions import TRIPLET
@@ -31,7 +32,7 @@ def chance_limit(responses: Responses, effective_trials: float | None = None) ->
     return float(0.5 + 2 * deviation * np.sqrt(2 / (effective_trials or responses.n_distinct)))
 
 
-def undecided(quality: dict[str, Any]) -> bool:
+def undecided(quality: Quality) -> bool:
     """Whether the accuracy is at chance, but from so few trials that an able observer's may be."""
     limit, short = quality["chance_limit"], quality["trials"] < quality["recommended_trials"]
     # Plenty of trials that are at chance and worth little are guesses which were then repeated.
@@ -41,7 +42,7 @@ def undecided(quality: dict[str, Any]) -> bool:
     return quality["test_accuracy"] <= limit and (short or limit > _ABLE_ACCURACY)
 
 
-def seems_to_guess(quality: dict[str, Any] | None, catch: dict[str, Any] | None) -> bool:
+def seems_to_guess(quality: Quality | None, catch: KnownAnswers | None) -> bool:
     """Whether the answers are at chance although there are enough to show more.
 
     An observer whom a scale predicts is not guessing, nor is one who clearly gets the catch trials
@@ -56,7 +57,7 @@ def seems_to_guess(quality: dict[str, Any] | None, catch: dict[str, Any] | None)
     return bool(catch and catch["n"] >= 10 and catch["p_above_chance"] > 0.1)
 
 
-def reversal(responses: Responses, catch: dict[str, Any] | None, seed: int = 0) -> str | None:
+def reversal(responses: Responses, catch: KnownAnswers | None, seed: int = 0) -> str | None:
     """What shows that the answers are the wrong way round: ``catch``, ``fit`` or ``identical``.
 
     ``possible`` means that the answers have two readings: reversed answers about a line with an

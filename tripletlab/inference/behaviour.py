@@ -102,7 +102,7 @@ def keeps_to_one_answer(recording: Recording, held_out_accuracy: float | None = 
         return False
     if held_out_accuracy is None or not usual["others"] or len(question.options) > 2:
         return True
-    if question.picks:
+    if not question.graded:
         return held_out_accuracy <= usual["share"]
     # Each exception is a uniform rank among the rest: three standard errors above chance.
     return bool(held_out_accuracy <= 0.5 + 3 / np.sqrt(12 * usual["others"]))
@@ -111,7 +111,7 @@ def keeps_to_one_answer(recording: Recording, held_out_accuracy: float | None = 
 def known_answers(recording: Recording, kind: str) -> KnownAnswers | None:
     """The accuracy on ``catch`` or ``practice`` trials, and its p-values against chance."""
     trials, question = recording.trials, recording.question
-    if "correct" not in trials or not question.picks:
+    if "correct" not in trials or question.graded:
         return None
     correct = trials.loc[(trials["kind"] == kind) & trials["answered"], "correct"].dropna()
     if correct.empty:
@@ -132,14 +132,19 @@ def _repeats(responses: Responses) -> Repeats | None:
     question = responses.question
     pairs = np.sort(responses.shown[:, np.array(question.pairs)], axis=2)
     codes = pairs[..., 0] * responses.n_stimuli + pairs[..., 1]
-    asked = np.sort(codes, axis=1)
+    asked, ratings = np.sort(codes, axis=1), responses.ratings
+    if question.graded and ratings is not None:
+        # Where two pairs have changed sides, the same judgement is the mirrored rating.
+        arrangement = codes @ question.graded.contrast
+        asked = np.column_stack([asked, np.abs(arrangement)])
+        ratings = np.where(arrangement < 0, 1 - ratings, ratings)
     order = np.lexsort(asked.T)
     again = (asked[order[1:]] == asked[order[:-1]]).all(axis=1)
     first, second = order[:-1][again], order[1:][again]
     if not len(first):
         return None
-    if responses.ratings is not None:
-        before, after = responses.ratings[first], responses.ratings[second]
+    if ratings is not None:
+        before, after = ratings[first], ratings[second]
         varies = np.ptp(before) > 0 and np.ptp(after) > 0
         return {
             "n": len(first),
@@ -159,7 +164,7 @@ def _repeats(responses: Responses) -> Repeats | None:
 
 def _side_bias(recording: Recording) -> SideBias | None:
     responses, question = recording.responses, recording.question
-    if not question.picks or not usual_answer(recording):
+    if question.graded or not usual_answer(recording):
         return None
     picked = responses.picked[:, :1] if question.ranked else responses.picked
     counts = np.bincount(picked.ravel(), minlength=len(question.options))

@@ -51,7 +51,7 @@ def from_pilot(pilot: Any, n_stimuli: int | None, dimension: int | None, seed: i
     """
     pilot = _read(Path(pilot)) if isinstance(pilot, str | PathLike) else pilot
     responses = as_responses(getattr(pilot, "responses", pilot))
-    if not responses.question.picks:
+    if responses.question.graded:
         raise InputError("A pilot of ratings does not tell the noise of choices. Give --noise.")
     found = estimate_dimension(responses, random_state=seed).dimension
     belief = settle(responses, np.random.default_rng(seed))

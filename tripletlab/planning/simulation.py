@@ -1,6 +1,6 @@
 """One simulated observer doing one task, analysed at several lengths of the session."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial import procrustes
@@ -12,6 +12,7 @@ from tripletlab.design.tasks import Task
 from tripletlab.inference.dimension import estimate_dimension
 from tripletlab.planning.people import People
 from tripletlab.scaling.fitting import fit_scales
+from tripletlab.scaling.observer import fit_observer
 from tripletlab.scaling.responses import Responses
 from tripletlab.scaling.sufficiency import why_no_scale
 
@@ -38,6 +39,12 @@ def simulate(job: Job) -> np.ndarray:
     random = [
         observer.respond(question, np.array(draw_rows(job.task, n, k, rng))) for k in job.lengths
     ]
+    if question.graded:  # a person has only the task's levels to answer with
+        levels = question.graded.ratings(job.task.n_options)
+        nearest = [
+            np.abs(np.subtract.outer(np.asarray(r.ratings), levels)).argmin(axis=1) for r in random
+        ]
+        random = [replace(r, ratings=levels[at]) for r, at in zip(random, nearest, strict=True)]
     # Active trials do not depend on how many will follow, so one session serves every length.
     selection = ActiveTrials(job.lengths[-1], easy=job.easy)
     session = simulate_responses(selection, job.task, observer, int(rng.integers(2**32)))
@@ -46,9 +53,14 @@ def simulate(job: Job) -> np.ndarray:
 
 
 def recovery_error(responses: Responses, truth: np.ndarray) -> float:
-    """The share of the true variance that soft ordinal embedding misses; 1 without a fit."""
+    """The share of the true variance that the fit misses; 1 without a fit.
+
+    Choices are fitted by soft ordinal embedding, and graded answers by the observer model.
+    """
     if why_no_scale(responses, truth.shape[1]):
         return 1.0
+    if responses.question.graded:
+        return float(procrustes(truth, fit_observer(responses, truth.shape[1]).scales[0])[2])
     return float(procrustes(truth, fit_scales(responses, truth.shape[1])[0])[2])
 
 

@@ -10,7 +10,6 @@ from tripletlab.design.presentations import Simultaneous
 from tripletlab.design.protocol import Protocol
 from tripletlab.design.sampling import RandomTrials
 from tripletlab.design.tasks import Task
-from tripletlab.errors import InputError
 from tripletlab.stimuli.collection import Stimuli
 from tripletlab.storage.importing.coding import question_of
 
@@ -56,8 +55,6 @@ def time_tasks(plan: Plan, wanted: Sequence[str | Task], seconds: float | None) 
     """
     usual = [task for task in USUAL_TASKS if task.question.size <= len(plan.stimuli)]
     chosen = [_task(task) for task in wanted] or [plan.task, *usual]
-    if not all(task.question.picks for task in chosen):
-        raise InputError("Only comparison tasks can be planned. Name some with --task.")
     distinct = {_name(task): task for task in chosen[::-1]}
     chosen = [distinct[name] for name in dict.fromkeys(map(_name, chosen))]
     guesses = [_seconds_a_trial(plan, task) for task in chosen]
@@ -69,7 +66,9 @@ def time_tasks(plan: Plan, wanted: Sequence[str | Task], seconds: float | None) 
 def _name(task: Task) -> str:
     if isinstance(task, tasks.Triad):
         return "triad"
-    return "ordered " * getattr(task, "ordered", False) + task.question.name
+    return (
+        f"ordered {task.question.name}" if getattr(task, "ordered", False) else task.question.name
+    )
 
 
 def _task(task: str | Task) -> Task:
@@ -77,7 +76,7 @@ def _task(task: str | Task) -> Task:
         return task
     name = task.lower()
     question = question_of(name)
-    if not question.picks:
+    if question.graded:
         return tasks.PairRating()
     if name in _BY_NAME:
         return _BY_NAME[name]

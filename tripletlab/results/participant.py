@@ -74,6 +74,7 @@ class ChosenOptions(TypedDict):
     estimator: str | None  # the algorithm whose scale is shown
     dimension_method: str | None  # the test whose answer is used
     stability_method: str | None  # how the intervals were to be made
+    prior: str | None  # its name, or that of its class
     seed: int  # of every random step
 
 

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from tripletlab.errors import InputError, check_count
-from tripletlab.scaling.response_types import RESPONSE_TYPES, ResponseType
+from tripletlab.scaling.response_types import RESPONSE_TYPES, Graded, ResponseType
 
 MAX_OPTIONS = 24
 
@@ -46,6 +46,23 @@ class Question:
                 "Add it to RESPONSE_TYPES, as the script that recorded these answers did."
             )
         return RESPONSE_TYPES[self.response_type]
+
+    @property
+    def graded(self) -> Graded | None:
+        """The `response` if the answer is a level, and None if it is a choice."""
+        return self.response if isinstance(self.response, Graded) else None
+
+    @property
+    def sides(self) -> np.ndarray:
+        """The groups of positions that can trade places, which at most mirrors the answer."""
+        if self.options:
+            return np.array(self.options)
+        if len(self.pairs) == 1:
+            return np.array(self.pairs).T
+        if len(self.pairs) > 2 or sum(self.response.contrast):
+            return np.array([[0]])  # none can
+        shared = set(self.pairs[0]) & set(self.pairs[1])  # such as a reference
+        return np.array([[place for place in pair if place not in shared] for pair in self.pairs])
 
     @property
     def n_near(self) -> int:

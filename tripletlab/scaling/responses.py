@@ -1,5 +1,6 @@
 """`Responses`, the one type that the analysis takes."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -9,11 +10,12 @@ import pandas as pd
 from tripletlab.errors import InputError
 from tripletlab.scaling.levels import Levels, find_levels
 from tripletlab.scaling.questions import QUADRUPLET, Question
+from tripletlab.tables.notebook import notebook_view
 
 _NO_PARAMETERS = pd.DataFrame()  # copying it is much quicker than making another
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Responses:
     """One observer's answers to one question, a row a trial, in the order given."""
 
@@ -34,6 +36,54 @@ class Responses:
 
     def __len__(self) -> int:
         return len(self.shown)
+
+    def __repr__(self) -> str:
+        return f"<Responses: {len(self):,} {self.question.name} trials, {self.n_stimuli:,} stimuli>"
+
+    def _repr_html_(self) -> str:
+        table = pd.DataFrame(np.array(self.labels, dtype=object)[self.shown])
+        table = table.rename(columns=lambda place: f"stimulus_{place + 1}")
+        table = table.assign(
+            **{f"choice_{k}": picks + 1 for k, picks in enumerate(self.picked.T, 1)}
+        )
+        return notebook_view(
+            self, table if self.ratings is None else table.assign(rating=self.ratings)
+        )
+
+    def __add__(self, other: "Responses") -> "Responses":
+        return Responses.join([self, other]) if isinstance(other, Responses) else NotImplemented
+
+    @staticmethod
+    def join(parts: Iterable["Responses"]) -> "Responses":
+        """The trials of several, one after another. ``a + b`` joins two.
+
+        Parameters
+        ----------
+        parts
+            Answers to one question. Their stimuli are matched by label.
+        """
+        parts = list(parts)
+        if len(questions := {part.question for part in parts}) != 1:
+            names = sorted(question.name for question in questions)
+            raise InputError(f"Join the responses to one question, but these answer {names}.")
+        labels = pd.Index([label for part in parts for label in part.labels]).unique()
+        known = [p.parameters.set_axis(list(p.labels)) for p in parts if p.parameters.size]
+        by_label = pd.concat(known or [pd.DataFrame()]).groupby(level=0)
+        if (by_label.nunique() > 1).any(axis=None):
+            raise InputError("A label has different parameters in these responses. Rename one.")
+        ratings = [part.ratings for part in parts if part.ratings is not None]
+        adaptive = np.concatenate(
+            [np.zeros(len(p), bool) if p.adaptive is None else p.adaptive for p in parts]
+        )
+        return Responses(
+            parts[0].question,
+            np.concatenate([labels.get_indexer(list(p.labels))[p.shown] for p in parts]),
+            np.concatenate([part.picked for part in parts]),
+            tuple(labels),
+            by_label.first().reindex(labels).reset_index(drop=True) if known else pd.DataFrame(),
+            np.concatenate(ratings) if ratings else None,
+            adaptive if adaptive.any() else None,
+        )
 
     @property
     def shape(self) -> tuple[int, ...]:

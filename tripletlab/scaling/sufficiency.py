@@ -10,10 +10,11 @@ from tripletlab.scaling.responses import Responses
 _NAMED = 8
 
 
-def why_no_scale(responses: Responses, n_components: int = 1) -> str | None:
+def why_no_scale(responses: Responses, n_components: int = 1, matrix: bool = False) -> str | None:
     """In plain words, why any scale from these trials would be made up. None if there is no reason.
 
     Passing says that the trials touch every coordinate, not that they pin it down well.
+    ``matrix`` says that they are the entries of a matrix, which takes other words and remedies.
     """
     n, labels = responses.n_stimuli, responses.labels
     if not len(responses):
@@ -24,6 +25,11 @@ def why_no_scale(responses: Responses, n_components: int = 1) -> str | None:
     if shown.min() < 0 or shown.max() >= n:
         return f"A stimulus index is out of range: {n} stimuli run from 0 to {n - 1}."
     never = np.flatnonzero(np.bincount(shown.ravel(), minlength=n) == 0)
+    if len(never) and matrix:
+        return (
+            f"The matrix has no entry for {_name(labels, never)}. Fill in or remove each empty row "
+            "with its column."
+        )
     if len(never):
         hint = " Stimulus numbers count from 0, not 1." if labels[never[0]] == "0" else ""
         return (
@@ -39,12 +45,17 @@ def why_no_scale(responses: Responses, n_components: int = 1) -> str | None:
         smallest = np.flatnonzero(groups == roots[sizes.argmin()])
         return (
             f"The stimuli fall into {len(roots):,} groups that were never compared with each other "
-            f"(one is {_name(labels, smallest)}), so they share no scale. Add trials that mix the "
-            "groups, or analyse each group by itself."
+            f"(one is {_name(labels, smallest)}), so they share no scale. Add "
+            f"{'entries' if matrix else 'trials'} that mix the groups, or analyse each group by "
+            "itself."
         )
     dims = min(n_components, n - 1)
     free = n * dims - dims * (dims + 1) // 2  # coordinates, less shifts and rotations
     needed = -(-free // max(len(responses.question.pairs) - 1, 1))
+    if len(responses) < needed and matrix:
+        return (
+            f"The matrix has {len(responses):,} entries, and this scale takes at least {needed:,}."
+        )
     if len(responses) < needed:
         return (
             f"There are too few trials: {len(responses):,} cannot place {n:,} stimuli in "

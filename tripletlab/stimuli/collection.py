@@ -57,7 +57,8 @@ class Stimuli:
         return Stimuli(self.items + other.items, pd.concat([self.parameters, other.parameters]))
 
     def __repr__(self) -> str:
-        return f"<{len(self)} stimuli: {', '.join(self.labels[:5])}{', ...' * (len(self) > 5)}>"
+        more = ", ..." if len(self) > 5 else ""
+        return f"<{len(self)} stimuli: {', '.join(self.labels[:5])}{more}>"
 
     @classmethod
     def from_words(cls, words: Iterable[str], parameters: Parameters = None) -> "Stimuli":

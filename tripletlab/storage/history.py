@@ -95,9 +95,9 @@ class History:
                 places = question.options[picked[rank]] if picked else ()
                 row[f"option_{rank + 1}"] = picked[rank] if picked else -1
                 row[f"choice_{rank + 1}"] = " & ".join(labels[shown[p]] for p in places)
-            if trial["levels"]:
+            if graded := question.graded:
                 row["level"] = picked[0] + 1 if picked else -1
-                row["rating"] = 1 - picked[0] / (trial["levels"] - 1) if picked else np.nan
+                row["rating"] = graded.ratings(trial["levels"])[picked[0]] if picked else np.nan
             row["correct"] = _outcome(trial, question).right
             rows.append(row)
         columns = {
@@ -107,7 +107,7 @@ class History:
             "answered": bool,
             **dict.fromkeys(numbered("option", question.picks), int),
             **dict.fromkeys(numbered("choice", question.picks), str),
-            **({} if question.picks else {"level": int, "rating": float}),
+            **({"level": int, "rating": float} if question.graded else {}),
             "correct": float,
             **_TRIAL_COLUMNS,
             "end": float,
@@ -152,13 +152,13 @@ def _outcome(record: Record, question: Question) -> Outcome:
 
 def _trial_record(row: Record, recording: Recording) -> Record:
     """A row of `History.trial_table` as a record. A wrong answer does not tell the right one."""
-    question = recording.question
+    question, task = recording.question, recording.sessions[0]["design"]["task"]
     picked = [row[name] for name in numbered("option", question.picks)] or [row["level"] - 1]
     return row | {
         "stimuli": tuple(row[name] for name in numbered("stimulus", question.size)),
         "picked": tuple(picked) if row["answered"] else (),
         "correct": {1: picked[0], 0: -1}.get(row["correct"]),
-        "levels": 0 if question.picks else recording.sessions[0]["design"]["task"]["levels"],
+        "levels": task.get("levels", len(question.graded.level_names)) if question.graded else 0,
         "rt": row["rt"] if row["answered"] else None,
     }
 

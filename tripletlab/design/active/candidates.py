@@ -21,13 +21,11 @@ class Candidates:
         self._used: set[int] = set()
         self._possible = count_possible(task, n_stimuli)
 
-    def plain(self, row: Row) -> Row:
+    def without_sides(self, row: Row) -> Row:
         """The one spelling of a trial that does not tell its sides."""
-        if not self._question.options:  # a graded answer
-            free = self._question.has_reference
-            return (*row[:free], *sorted(row[free:]))
-        options = sorted(sorted(row[p] for p in option) for option in self._question.options)
-        return (*row[: self._question.has_reference], *(s for option in options for s in option))
+        stimuli, sides = np.array(row), self._question.sides
+        stimuli[sides] = sorted(np.sort(stimuli[sides]).tolist())
+        return tuple(stimuli.tolist())
 
     def use(self, row: Row) -> None:
         self._used.update(self._keys(np.array([row])))

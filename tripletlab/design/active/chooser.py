@@ -79,7 +79,7 @@ class Chooser:
         while not len(rows):
             rows = self._candidates.spare(rng)
             scores = -self._resting()[rows].sum(axis=1)
-        row = self._candidates.plain(rows[scores.argmax()].tolist())
+        row = self._candidates.without_sides(rows[scores.argmax()].tolist())
         return replace(self._task.trial(self._sides.arrange(row)), reason=reason)
 
     def show(self, row: Row) -> None:
@@ -97,7 +97,7 @@ class Chooser:
 
     def replay(self, outcome: Outcome) -> None:
         """Reach the state that choosing, showing and answering this trial once led to."""
-        self._sides.arrange(self._candidates.plain(outcome.trial.stimuli))
+        self._sides.arrange(self._candidates.without_sides(outcome.trial.stimuli))
         self.show(outcome.trial.stimuli)
         self.answer(outcome.picked)
 

@@ -75,6 +75,14 @@ class ActiveTrials(Selection):
         _compile(task, self.prior is not None)
         return _OneAhead(partial(self.chooser, task, stimuli, seed, earlier), self.n)
 
+    def methods_text(self) -> list[str]:
+        if self.precision is None:
+            return ["Trial selection was set to be adaptive."]
+        return [
+            "Trial selection was set to be adaptive, and to end when the running estimate reached "
+            f"a precision of {self.precision:g}."
+        ]
+
     def describe(self) -> dict[str, Any]:
         prior: Any = self.prior
         if isinstance(prior, Responses):

@@ -93,9 +93,33 @@ class Graded(ResponseType):
     The observer weighs the felt distances by `contrast` and holds the sum against criteria, which
     the analysis learns. The larger the sum, the larger the rating. A subclass sets `contrast`, and
     has `respond` put that sum on its scale.
+
+    Attributes
+    ----------
+    level_names : tuple of str
+        What the observer reads for each level, from the first key to the last. A task that sets the
+        number of levels itself, in ``n_options`` and ``levels``, needs only those of the two ends.
+    action : str
+        Completes the methods' words "On each trial, the observer ...".
+    column : str
+        The heading of the ratings in exported tables.
     """
 
+    level_names: tuple[str, ...]
+    action = "gave a graded answer"
+    column = "grade"
+
     _PARTNERS, _ENOUGH = 10, 5000  # comparisons for each trial, and in all
+
+    def ratings(self, levels: int) -> np.ndarray:
+        """The rating that each of this many levels stands for, from the first key to the last."""
+        return np.arange(levels) / (levels - 1)
+
+    def named_levels(self, levels: int) -> dict[int, str]:
+        """The words for those of this many levels that have any, counted from 0."""
+        if len(self.level_names) == levels:
+            return dict(enumerate(self.level_names))
+        return {0: self.level_names[0], levels - 1: self.level_names[-1]}
 
     def comparisons(
         self, responses: "Responses", rng: np.random.Generator

@@ -14,6 +14,13 @@ class Rating(Graded):
     """One distance, graded from very similar (a rating of 0) to very different (1)."""
 
     contrast = (1.0,)
+    level_names = ("very different", "very similar")
+    action = "rated the similarity of two stimuli"
+    column = "dissimilarity"
+
+    def ratings(self, levels: int) -> np.ndarray:
+        """The observer's levels count similarity, so they run the other way."""
+        return 1 - super().ratings(levels)
 
     def respond(
         self, question: "Question", felt: np.ndarray, largest: float

@@ -29,6 +29,8 @@ _EVENT_COLUMNS = {
     "stimulus": "The label of a stimulus shown; the first is the reference, if the task has one",
     "choice": "An option picked, counted from 1, in rank order",
     "chosen_label": "The label of that option",
+    "level": "The level of a graded answer, counted from 1",
+    "grade": "That level as a number from 0 to 1",
     "dissimilarity": "The rating, from 0 (very similar) to 1 (very different)",
     "correct": "1 if the answer was right, 0 if wrong",
     "key": "The key or button pressed",

@@ -3,6 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 from tqdm import tqdm
 
 from tripletlab.storage.cutting import cut
+from tripletlab.storage.importing.coding import named_question
 from tripletlab.storage.recording import Recording, numbered
 from tripletlab.storage.session import Session
 from tripletlab.tables import write_table
@@ -55,8 +57,9 @@ def trial_table(recording: Recording) -> pd.DataFrame:
     for rank, column in enumerate(numbered("option", question.picks), 1):
         table[f"choice_{rank}"] = (trials[column] + 1).astype("Int64").where(trials["answered"])
         table[f"chosen_label_{rank}"] = trials[f"choice_{rank}"]
-    if not question.picks:
-        table["dissimilarity"] = trials["rating"]
+    if question.graded:
+        table["level"] = trials["level"].astype("Int64").where(trials["answered"])
+        table[question.graded.column] = trials["rating"]
     measured = ["key", "rt", "onset", "answer_onset", "end", "replays", "dropped_frames", "reason"]
     return table.assign(correct=trials["correct"].astype("Int64")).join(trials[measured])
 
@@ -72,7 +75,12 @@ def _tables(session: Session) -> Iterator[tuple[str, pd.DataFrame]]:
     places = range(1, recording.question.size + 1)
     indices = {f"index_{place}": recording.trials[f"stimulus_{place}"] for place in places}
     settings = json.dumps(session.info["settings"], ensure_ascii=False)
-    yield "trials", trial_table(recording).assign(**indices, settings=settings)
+    trials = trial_table(recording).assign(**indices, settings=settings)
+    if (
+        named_question(recording.question.name.replace(" ", "-")) != recording.question
+    ):  # one of the user's own
+        trials["question"] = json.dumps(asdict(recording.question), ensure_ascii=False)
+    yield "trials", trials
     yield "intervals", intervals.assign(stimulus=labels[intervals["stimulus"]])
     yield "events", session.events
     for name, stream in recording.streams.items():

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tripletlab.errors import InputError
-from tripletlab.scaling.questions import Question
+from tripletlab.scaling.questions import PAIR_RATING, Question
 from tripletlab.storage.importing.coding import Coding, split, value_key
 from tripletlab.tables import Table, name_key
 from tripletlab.tables.table import MISSING
@@ -146,9 +146,10 @@ def _codes(
 def _ask(found: set[str], question: Question) -> str:
     what = {"odd-one-out": "the odd one", "most-central": "the most central"}
     count = len(question.options)
+    held = ", ".join(sorted(found)[:12]) + (", ..." if len(found) > 12 else "")
+    places = "the first, the second and so on" if count > 2 else "the first, the second"
     return (
-        f"It holds {', '.join(sorted(found)[:12])}{', ...' * (len(found) > 12)}. With --codes, "
-        f"list the {count} values that mean the first, the second{' and so on' * (count > 2)} "
+        f"It holds {held}. With --codes, list the {count} values that mean {places} "
         f"option is {what.get(question.name, 'the more similar')}, in the order of --stimuli."
     )
 
@@ -161,13 +162,22 @@ def _unknown(
     return table.error(row, name, problem, remedy)
 
 
-def read_ratings(table: Table, name: str, coding: Coding) -> np.ndarray:
-    """A column of ratings as dissimilarities, with NaN where there is no answer."""
+def read_ratings(
+    table: Table, name: str, question: Question, coding: Coding
+) -> dict[str, np.ndarray]:
+    """A column of graded answers as given (``level``) and as analysed (``rating``), or NaN."""
     blank = set(map(value_key, split(coding.no_answer)))
     cells = table.cells[[name]].map(lambda cell: "" if value_key(cell) in blank else cell)
     ratings = table.with_cells(cells).numbers(name)
-    said = name_key(name) in ("dissimilarity", "distance") and coding.identical is None
-    return dissimilarities(table.name, ratings, 0 if said else coding.identical)
+    levels = ratings
+    if question.graded and name_key(name) == question.graded.column and table.find("level"):
+        levels = table.numbers("level") if table.is_mostly_numeric("level") else ratings
+    if question == PAIR_RATING:
+        said = name_key(name) in ("dissimilarity", "distance") and coding.identical is None
+        ratings = dissimilarities(table.name, ratings, 0 if said else coding.identical)
+    elif ((ratings < 0) | (ratings > 1)).any():
+        raise InputError(f"The column {name!r} of {table.name} must hold numbers from 0 to 1.")
+    return {"level": levels, "rating": ratings}
 
 
 def dissimilarities(file: str, ratings: np.ndarray, identical: float | None) -> np.ndarray:

@@ -1,5 +1,6 @@
 """`Coding`: how a table spells its trials. The fields are the flags of ``tripletlab analyze``."""
 
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,6 +9,7 @@ from pathlib import Path
 from tripletlab.errors import InputError, check_number
 from tripletlab.scaling import questions
 from tripletlab.scaling.questions import Question
+from tripletlab.storage.contents import to_question
 from tripletlab.storage.recording import numbered
 from tripletlab.tables import Table, name_key
 from tripletlab.tables.table import plain_text
@@ -48,13 +50,17 @@ def rules(flag: str, given: Names) -> list[tuple[str, list[str]]]:
     return [(name.strip(), split(values) or [""]) for name, _, values in parts]
 
 
-def question_of(task: str) -> Question:
-    if task in _QUESTIONS:
-        return _QUESTIONS[task]
-    match = re.fullmatch(r"(\d{1,3})-(rank|choose)-(\d{1,3})", task)
-    if not match:
-        raise InputError(f"The task must be one of {_TASKS} (as in 8-rank-2), but got {task!r}.")
-    return questions.from_reference(int(match[1]), int(match[3]), match[2] == "rank")
+def named_question(task: str) -> Question | None:
+    """The question that a value of ``--task`` stands for, if it is one."""
+    if match := re.fullmatch(r"(\d{1,3})-(rank|choose)-(\d{1,3})", task):
+        return questions.from_reference(int(match[1]), int(match[3]), match[2] == "rank")
+    return _QUESTIONS.get(task)
+
+
+def question_of(task: str | Question) -> Question:
+    if question := task if isinstance(task, Question) else named_question(task):
+        return question
+    raise InputError(f"The task must be one of {_TASKS} (as in 8-rank-2), but got {task!r}.")
 
 
 def column(table: Table, name: str) -> str:
@@ -95,7 +101,7 @@ def columns(table: Table, names: Names) -> list[list[str]]:
 class Coding:
     """docs/importing.md explains each field."""
 
-    task: str | None = None
+    task: str | Question | None = None
     stimuli: Names = ()
     answer: Names = ()
     codes: Names = ()
@@ -162,12 +168,22 @@ class Coding:
         tasks = sorted({"-".join(task.lower().split()) for task in table.text("task")} - {""})
         if not tasks:
             raise InputError(f"{table.name} names no task. Fill in its column 'task'.")
-        question = question_of(tasks[0])
-        coding = replace(self, task=tasks[0], stimuli=numbered("stimulus", question.size))
-        if not question.picks:
-            return replace(coding, answer="dissimilarity")
+        task = _stored_question(table) if table.find("question") else None
+        question = task or question_of(tasks[0])
+        coding = replace(self, task=task or tasks[0], stimuli=numbered("stimulus", question.size))
+        if question.graded:
+            return replace(coding, answer=question.graded.column)
         codes = [str(option + 1) for option in range(len(question.options))]
         return replace(coding, answer=numbered("choice", question.picks), codes=codes)
+
+
+def _stored_question(table: Table) -> Question | None:
+    """The column in which an export states, as JSON, a question of the user's own."""
+    try:
+        (cell,) = set(table.text("question")) - {""}
+        return to_question(json.loads(cell))
+    except (ValueError, TypeError, KeyError):
+        return None  # another column of that name; the task's name then has to be one of ours
 
 
 def value_key(value: object) -> str:

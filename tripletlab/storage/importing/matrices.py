@@ -8,8 +8,8 @@ from tripletlab.storage.importing.answers import dissimilarities
 from tripletlab.tables import Table
 
 
-def read_matrix(table: Table, identical: float | None) -> pd.DataFrame:
-    """The columns ``stimulus_1``, ``stimulus_2`` (labels) and ``rating``.
+def read_matrix(table: Table, identical: float | None) -> tuple[pd.DataFrame, list[str]]:
+    """The columns ``stimulus_1``, ``stimulus_2``, ``level`` and ``rating``, and any notes.
 
     The diagonal is ignored. Halves that do not mirror each other are two ratings of each pair.
     """
@@ -32,9 +32,14 @@ def read_matrix(table: Table, identical: float | None) -> pd.DataFrame:
     pairs = {
         "stimulus_1": labels[np.r_[first, second]],
         "stimulus_2": labels[np.r_[second, first]],
+        "level": np.r_[upper, lower],
         "rating": dissimilarities(table.name, np.r_[upper, lower], identical),
     }
-    return pd.DataFrame(pairs).dropna().reset_index(drop=True)
+    trials = pd.DataFrame(pairs).dropna().reset_index(drop=True)
+    rated = {*trials["stimulus_1"], *trials["stimulus_2"]}
+    empty = ", ".join(repr(label) for label in labels if label not in rated)
+    note = f"{table.name} has no entry for {empty}, which the scale therefore leaves out."
+    return trials, [note] if empty else []
 
 
 def mirrored_rows(trials: pd.DataFrame) -> np.ndarray:

@@ -49,7 +49,7 @@ def to_parts(tables: Sequence[TrialTable]) -> tuple[list[Part], list[str]]:
     for table in tables:
         keys = [name for name in ("participant", "condition", "settings") if name in table.trials]
         groups = table.trials.groupby(keys, sort=False)
-        whole = "in the whole file, " * (groups.ngroups > 1)
+        whole = "in the whole file, " if groups.ngroups > 1 else ""
         left_out = {whole + reason: count for reason, count in table.left_out.items()}
         shares += [replace(table, trials=trials, left_out=left_out) for _, trials in groups]
     shares, copies = without_copies(shares)

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from tripletlab.errors import InputError
-from tripletlab.scaling.questions import Question
+from tripletlab.scaling.questions import PAIR_RATING, Question
 from tripletlab.storage.importing.answers import is_sorted_by_answer, read_picks, read_ratings
 from tripletlab.storage.importing.coding import (
     Coding,
@@ -65,11 +65,13 @@ def read_trials(path: str | Path, coding: Coding, condition: str | None = None) 
 def _to_trials(table: Table, path: Path, coding: Coding, condition: str | None) -> TrialTable:
     left_out = Counter(table.skipped)
     if coding.task == "matrix":
-        trials = read_matrix(table, coding.identical)
+        trials, notes = read_matrix(table, coding.identical)
         trials = trials.assign(kind="main", answered=True, matrix=True)
         trials = trials.assign(participant="", condition="")
         question, known = question_of("matrix"), pd.DataFrame()
-        return TrialTable(path, question, trials, known, dict(left_out), coding.parameters, path)
+        return TrialTable(
+            path, question, trials, known, dict(left_out), coding.parameters, path, notes
+        )
 
     def keep(table: Table, rows: np.ndarray, reason: str) -> Table:
         left_out[reason] += int(np.sum(~rows))
@@ -95,7 +97,7 @@ def _to_trials(table: Table, path: Path, coding: Coding, condition: str | None) 
     used = {*names, *(name for place in places for name in place)}
     unused = [name for name in table.columns if name not in used]
     refuse_rows_of_many_trials(table, unused, shown)
-    if question.picks:
+    if not question.graded:
         picked = read_picks(table, names, places, shown, question, coding)
         trials[numbered("option", question.picks)] = picked
         trials["answered"] = picked[:, 0] >= 0
@@ -106,7 +108,7 @@ def _to_trials(table: Table, path: Path, coding: Coding, condition: str | None) 
             f"{table.name} with one rating a row and a column 'participant'."
         )
     else:
-        trials["rating"] = read_ratings(table, names[0], coding)
+        trials = trials.assign(**read_ratings(table, names[0], question, coding))
         trials["answered"] = trials["rating"].notna()
     who = coding.participant or participant_column(table, unused)
     trials = trials.assign(**_details(table, coding, who, condition))
@@ -115,7 +117,7 @@ def _to_trials(table: Table, path: Path, coding: Coding, condition: str | None) 
     rows = ((trials["kind"] != "main") | _distinct(shown.to_numpy(), question)).to_numpy()
     keep(table, rows, "shows a stimulus twice")
     trials = trials[rows]
-    if not question.picks and "rt" not in trials:
+    if question == PAIR_RATING and "rt" not in trials:
         mirrored = mirrored_rows(trials)
         left_out["mirrors another row"] += int(mirrored.sum())
         trials = trials[~mirrored]
@@ -127,10 +129,10 @@ def _to_trials(table: Table, path: Path, coding: Coding, condition: str | None) 
 
 def _layout(table: Table, coding: Coding) -> tuple[Question, list[list[str]]]:
     """The question, and the columns that name the stimulus at each of its positions."""
-    question, places = question_of(str(coding.task)), columns(table, coding.stimuli)
+    question, places = question_of(coding.task or ""), columns(table, coding.stimuli)
     if len(places) != question.size:
         raise InputError(
-            f"The task {coding.task} shows {question.size} stimuli, counting any reference, "
+            f"The task {question.name} shows {question.size} stimuli, counting any reference, "
             f"but --stimuli names {len(places)}. Join the columns of one stimulus with +."
         )
     return question, [places[1], places[0], places[2]] if coding.task == "triad" else places
@@ -219,7 +221,7 @@ def _mark_catch_trials(
         raise InputError(f"{table.name} has no catch trial. Check the name and value of --catch.")
     if not coding.correct:
         return
-    if not question.picks:
+    if question.graded:
         raise InputError("A rating has no right answer. Leave out --correct.")
     shown = shown[catch]
     if parameter := find_name(list(parameters.select_dtypes("number")), coding.correct):
