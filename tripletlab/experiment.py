@@ -41,7 +41,33 @@ Folder = str | PathLike[str]
 class Experiment:
     """Five independent choices, and a protocol around them. What cannot work is refused here.
 
-    ``seed`` fixes the order of trials. Without one, each session draws and records its own.
+    Parameters
+    ----------
+    name
+        Names the folder of its data.
+    stimuli
+        The stimuli to be scaled.
+    task
+        What is asked, such as `Triplet`.
+    trials
+        How trials are chosen, such as `RandomTrials` or `ActiveTrials`.
+    presentation
+        By default `Simultaneous`.
+    display
+        By default a `Monitor`.
+    protocol
+        Instructions, practice, catch trials and breaks. By default there are none.
+    seed
+        Fixes the order of trials. Without one, each session draws and records its own.
+
+    Examples
+    --------
+    >>> import tripletlab as tl
+    >>> experiment = tl.Experiment("hues", tl.hue_circle(8), tl.Triplet(), tl.RandomTrials(40))
+    >>> session = experiment.simulate(analyze=False)  # with a person: experiment.run("p01")
+    Saved ...session.h5.
+    >>> session.responses
+    <Responses: 40 triplet trials, 8 stimuli>
     """
 
     def __init__(
@@ -93,9 +119,20 @@ class Experiment:
         analyze: bool = True,
         new_session: bool = False,
     ) -> Session:
-        """Present and record a session, then write its report.
+        """Present and record a session, or resume an unfinished one, and write its report.
 
-        An unfinished session of this participant is resumed, unless ``new_session`` is set.
+        Parameters
+        ----------
+        participant
+            The id, which names the folder.
+        out
+            The folder for all data. The session goes into ``out/NAME/PARTICIPANT``.
+        seed
+            In place of the experiment's.
+        analyze
+            Whether to write the report after the last trial.
+        new_session
+            Begin another session, even if this participant has one that is unfinished.
         """
         self.display.require()
 
@@ -118,10 +155,23 @@ class Experiment:
         *,
         new_session: bool = False,
     ) -> Session:
-        """Like `run`, on a virtual clock, with ``observer`` in the place of a person.
+        """Like `run`, on a virtual clock, with a program in the place of a person.
 
-        The observer gets a trial and returns the stimulus indices it picks, in rank order.
-        Without one, an observer of the usual noise answers from a made-up scale.
+        Parameters
+        ----------
+        observer
+            Gets a trial and returns the stimulus indices it picks, in rank order, or a tuple of the
+            level. Without one, an observer of the usual noise answers from a made-up scale.
+        participant
+            The id, which names the folder.
+        out
+            The folder for all data. The session goes into ``out/NAME/PARTICIPANT``.
+        seed
+            In place of the experiment's.
+        analyze
+            Whether to write the report after the last trial.
+        new_session
+            Begin another session, even if this participant has one that is unfinished.
         """
         plan = self.plan
         if observer is not None and not callable(observer):

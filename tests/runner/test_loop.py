@@ -176,7 +176,7 @@ def test_blocks_have_breaks_between_them_and_trials_a_fixation(tmp_path):
     assert list(session.trials.block) == [1] * 4 + [2] * 4 + [3] * 4
     assert list(np.flatnonzero(session.trials.onset.diff() > 2)) == [4, 8]
     assert sum(screen.fixation for _, screen in display.shown) == 12 * 10
-    assert json.loads(session.events.detail[0]) == {"frame_rate": 100}
+    assert json.loads(session.events.detail[0]) == {"frame_rate": 100, "methods": []}
 
 
 def test_ratings_follow_a_preview_of_all_stimuli(tmp_path):

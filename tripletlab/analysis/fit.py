@@ -22,7 +22,7 @@ from tripletlab.inference.quality import assess
 from tripletlab.inference.stability import Stability, estimate_stability
 from tripletlab.inference.violations import metric_violations
 from tripletlab.results.participant import Fit, NoFit
-from tripletlab.results.scale import Interpolation, Quality, ReportedStability
+from tripletlab.results.scale import Interpolation, Quality
 from tripletlab.scaling.questions import PAIR_RATING
 from tripletlab.scaling.responses import Responses
 from tripletlab.scaling.sufficiency import why_no_scale
@@ -93,7 +93,7 @@ def fit_results(recording: Recording, options: Options) -> Fit | NoFit:
             "sd": stability.samples.std(axis=0).tolist() if intervals else None,
             **neighbourhood(stability.scale),
         },
-        "stability": cast(ReportedStability, {**summary, "estimator_notes": notes}),
+        "stability": {**summary, "estimator_notes": notes},
         "interpolation": cast(Interpolation, interpolation.to_dict()) if interpolation else None,
         "violations": violations,
     }

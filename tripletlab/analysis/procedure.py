@@ -81,7 +81,7 @@ def describe_procedure(recording: Recording, source: str) -> list[str]:
 
 def _restored(choice: Info) -> Any:
     """A choice of ours with its stored settings, for a session that did not store its words."""
-    if choice["type"] not in tripletlab.__all__:
+    if choice["type"] not in dir(tripletlab):
         return None
     restored = object.__new__(getattr(tripletlab, choice["type"]))
     vars(restored).update(choice)

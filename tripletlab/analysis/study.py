@@ -92,6 +92,16 @@ def analyze(
     **settings
         The other flags of ``tripletlab analyze``, such as ``task="odd-one-out"``,
         ``prior=``, ``estimator="soe"`` or ``anchors=("none", "strongest")``.
+
+    Examples
+    --------
+    >>> import tripletlab as tl
+    >>> shapes = tl.blobs([0, 0.2, 0.4, 0.6, 0.8, 1])
+    >>> experiment = tl.Experiment("shapes", shapes, tl.Triplet(), tl.AllTrials(2), seed=0)
+    >>> session = experiment.simulate(participant="p01", analyze=False)
+    Saved ...
+    >>> tl.analyze(session.path, "results").participants["p01"]["dimension"]
+    1
     """
     coding, options, group_options = _sort_settings(settings)
     out = Path(out)

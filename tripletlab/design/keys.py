@@ -11,11 +11,26 @@ _ARROWS = {2: ("left", "right"), 3: ("left", "up", "right")}
 
 @dataclass(frozen=True)
 class Keys:
-    """Key names as PsychoPy spells them, or the names of a headset's controller buttons."""
+    """Key names as PsychoPy spells them, or the names of a headset's controller buttons.
+
+    Parameters
+    ----------
+    options
+        One key per option. By default the digits count the options, and two or three options also
+        answer to the arrows: left and right, or left, up and right.
+    proceed
+        Leaves a page, and confirms an answer of several picks.
+    undo
+        Takes back the last pick.
+    replay
+        Shows the trial again, if the protocol allows it.
+    pause
+        Pauses the session.
+    stop
+        Ends the session and saves it.
+    """
 
     options: tuple[str, ...] | None = None
-    """One key per option. By default the digits count the options, and two or three options
-    also answer to the arrows: left and right, or left, up and right."""
     proceed: str = "space"
     undo: str = "backspace"
     replay: str = "r"

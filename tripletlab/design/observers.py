@@ -23,10 +23,31 @@ _SPREAD_SAMPLE = 2000  # stimuli; enough for the spread of distances without an 
 class AdditiveObserver:
     """Picks the smaller of two distances after Gaussian noise is added to their difference.
 
-    ``noise`` is the standard deviation, in units of that of the scale's pairwise distances:
-    0.25 is a careful observer, 0.5 usual in the lab, 2 online. A share ``lapse`` of the trials is
-    answered at random. Among more options, each distance gets independent noise of its own.
-    A trial that comes again gets an earlier answer with the chance ``repeat``.
+    Among more options, each distance gets independent noise of its own.
+
+    Parameters
+    ----------
+    scale
+        The true position of each stimulus, (stimuli, dimensions). The protocol's extra stimuli come
+        last.
+    noise
+        The standard deviation, in units of that of the scale's pairwise distances: 0.25 is a
+        careful observer, 0.5 usual in the lab, 2 online.
+    lapse
+        The share of trials that are answered at random.
+    seed
+        Of the noise. In a simulated session, it is by default that of the session.
+    repeat
+        The chance that a trial which comes again gets its earlier answer.
+
+    Examples
+    --------
+    >>> import numpy as np, tripletlab as tl
+    >>> from tripletlab.scaling.questions import TRIPLET
+    >>> shown = np.random.default_rng(0).random((300, 8)).argsort(axis=1)[:, :3]
+    >>> responses = tl.AdditiveObserver(np.arange(8), seed=0).respond(TRIPLET, shown)
+    >>> responses
+    <Responses: 300 triplet trials, 8 stimuli>
     """
 
     scale: np.ndarray
@@ -99,7 +120,22 @@ class AdditiveObserver:
 
 @dataclass(eq=False)
 class WeberObserver(AdditiveObserver):
-    """Noise grows with distance: ``noise`` is added to the difference of log distances."""
+    """An observer whose noise grows with the distance.
+
+    Parameters
+    ----------
+    scale
+        The true position of each stimulus, (stimuli, dimensions). The protocol's extra stimuli come
+        last.
+    noise
+        The standard deviation of what is added to the difference of log distances.
+    lapse
+        The share of trials that are answered at random.
+    seed
+        Of the noise. In a simulated session, it is by default that of the session.
+    repeat
+        The chance that a trial which comes again gets its earlier answer.
+    """
 
     noise: float = 0.4
 

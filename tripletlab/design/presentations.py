@@ -32,9 +32,14 @@ class Presentation(ABC):
 
 @dataclass(frozen=True)
 class Simultaneous(Presentation):
-    """All stimuli at once, until the answer or for ``duration`` seconds.
+    """All stimuli at once.
 
-    ``fade`` adds that long a fade before a limited duration, and again after it.
+    Parameters
+    ----------
+    duration
+        The seconds for which they stay. None keeps them until the answer.
+    fade
+        The seconds of fading in before that and, after a limited duration, of fading out.
     """
 
     duration: float | None = None
@@ -65,9 +70,16 @@ class Simultaneous(Presentation):
 
 @dataclass(frozen=True)
 class Sequential(Presentation):
-    """One stimulus after another, each fading in, staying ``duration`` seconds and fading out.
+    """One stimulus after another. A triplet's reference comes second.
 
-    ``gap`` seconds of nothing lie between them. A triplet's reference comes second.
+    Parameters
+    ----------
+    duration
+        The seconds for which each stays.
+    fade
+        The seconds of fading in before that, and of fading out after it.
+    gap
+        The seconds of nothing between two stimuli.
     """
 
     duration: float = 2.0

@@ -69,7 +69,15 @@ def _arranged(task: Task, stimuli: Stimuli, rows: list[Row], rng: np.random.Gene
 
 @dataclass(frozen=True)
 class RandomTrials(_Planned):
-    """``n`` random trials; ``repeated`` of them show an earlier one with the sides swapped."""
+    """Random trials that show every stimulus equally often, and equally often in each place.
+
+    Parameters
+    ----------
+    n
+        The number of main trials.
+    repeated
+        How many of them show an earlier one again, with the sides swapped.
+    """
 
     n: int
     _: KW_ONLY
@@ -95,7 +103,13 @@ class RandomTrials(_Planned):
 
 @dataclass(frozen=True)
 class AllTrials(_Planned):
-    """Every possible trial ``repeats`` times, the sides swapped from one time to the next."""
+    """Every possible trial, in random order.
+
+    Parameters
+    ----------
+    repeats
+        How often each is shown. The sides are swapped from one time to the next.
+    """
 
     repeats: int = 1
     _reason = "all"
@@ -123,9 +137,14 @@ class AllTrials(_Planned):
 
 
 class ListedTrials(_Planned):
-    """Your own trials, as rows of stimulus labels with the reference first, in random order.
+    """Your own trials, in random order.
 
-    Each is shown ``repeats`` times: as listed, then with the sides swapped, and so on.
+    Parameters
+    ----------
+    rows
+        The labels of each trial's stimuli, the reference first.
+    repeats
+        How often each is shown: as listed, then with the sides swapped, and so on.
     """
 
     _reason = "listed"

@@ -21,6 +21,14 @@ Roles = tuple[tuple[int, ...], ...]
 
 @dataclass(frozen=True)
 class Task:
+    """The base of all tasks. A subclass gives a `question`, and `cells` for its stimuli.
+
+    Parameters
+    ----------
+    prompt
+        The question, which stands above the stimuli.
+    """
+
     prompt: str
 
     def __post_init__(self) -> None:
@@ -111,7 +119,13 @@ class Task:
 
 @dataclass(frozen=True)
 class Triplet(Task):
-    """Which of two stimuli is more like the reference?"""
+    """Which of two stimuli is more like the reference?
+
+    Parameters
+    ----------
+    prompt
+        The question, which stands above the stimuli.
+    """
 
     prompt: str = "Which one is more like the reference?"
     question: ClassVar[Question] = questions.TRIPLET
@@ -120,7 +134,13 @@ class Triplet(Task):
 
 @dataclass(frozen=True)
 class Triad(Triplet):
-    """The ordered triplet of MLDS: the reference lies between the other two in stimulus order."""
+    """The ordered triplet of MLDS: the reference lies between the other two in stimulus order.
+
+    Parameters
+    ----------
+    prompt
+        The question, which stands above the stimuli.
+    """
 
     prompt: str = "Which one is more like the middle one?"
     cells: ClassVar[Cells] = ((0, 0), (-1, 0), (1, 0))
@@ -132,7 +152,13 @@ class Triad(Triplet):
 
 @dataclass(frozen=True)
 class OddOneOut(Task):
-    """Which of three stimuli is least like the other two?"""
+    """Which of three stimuli is least like the other two?
+
+    Parameters
+    ----------
+    prompt
+        The question, which stands above the stimuli.
+    """
 
     prompt: str = "Which one is the odd one out?"
     question: ClassVar[Question] = questions.ODD_ONE_OUT
@@ -141,7 +167,13 @@ class OddOneOut(Task):
 
 @dataclass(frozen=True)
 class MostCentral(OddOneOut):
-    """Which of three stimuli lies between the other two?"""
+    """Which of three stimuli lies between the other two?
+
+    Parameters
+    ----------
+    prompt
+        The question, which stands above the stimuli.
+    """
 
     prompt: str = "Which one lies between the other two?"
     question: ClassVar[Question] = questions.MOST_CENTRAL
@@ -149,7 +181,15 @@ class MostCentral(OddOneOut):
 
 @dataclass(frozen=True)
 class Quadruplet(Task):
-    """Which of two pairs is more alike? ``ordered`` keeps to MLDS's non-overlapping pairs."""
+    """Which of two pairs is more alike?
+
+    Parameters
+    ----------
+    prompt
+        The question, which stands above the stimuli.
+    ordered
+        Keep to MLDS's pairs, which do not overlap in the order of the stimuli.
+    """
 
     prompt: str = "Which pair is more alike?"
     _: KW_ONLY
@@ -190,7 +230,17 @@ class _AroundReference(Task):
 
 @dataclass(frozen=True)
 class Rank(_AroundReference):
-    """Of ``show`` stimuli, pick the ``rank`` most like the reference, the most similar first."""
+    """Pick the stimuli most like the reference, the most similar first.
+
+    Parameters
+    ----------
+    prompt
+        The question, which stands above the stimuli.
+    show
+        How many stimuli stand beside the reference.
+    rank
+        How many of them are picked.
+    """
 
     prompt: str = "Pick those most like the reference, the most similar first."
     _: KW_ONLY
@@ -203,7 +253,17 @@ class Rank(_AroundReference):
 
 @dataclass(frozen=True)
 class Choose(_AroundReference):
-    """Of ``show`` stimuli, pick the ``choose`` most like the reference, in any order."""
+    """Pick the stimuli most like the reference, in any order.
+
+    Parameters
+    ----------
+    prompt
+        The question, which stands above the stimuli.
+    show
+        How many stimuli stand beside the reference.
+    choose
+        How many of them are picked.
+    """
 
     prompt: str = "Pick those most like the reference."
     _: KW_ONLY
@@ -216,9 +276,16 @@ class Choose(_AroundReference):
 
 @dataclass(frozen=True)
 class PairRating(Task):
-    """Rate a pair from 1 (very different) to ``levels`` (very similar), as in Laub et al. (2006).
+    """Rate how similar two stimuli are, as in Laub et al. (2006).
 
-    With ``preview``, the observer first sees all stimuli together, to anchor the rating scale.
+    Parameters
+    ----------
+    prompt
+        The question, which stands above the stimuli.
+    levels
+        Ratings run from 1 (very different) to this number (very similar).
+    preview
+        Whether the observer first sees all stimuli together, to anchor the rating scale.
     """
 
     prompt: str = "How similar are these two?"

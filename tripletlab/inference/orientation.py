@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from tripletlab.results.scale import ClosestParameter
 from tripletlab.scaling.alignment import principal_axes
 from tripletlab.stimuli.parameters import numeric_parameters
 
@@ -33,7 +34,9 @@ def orient(scale: np.ndarray, parameters: pd.DataFrame) -> np.ndarray:
     return np.column_stack([*columns, rest * np.where(lateness @ rest < 0, -1, 1)])
 
 
-def closest_parameters(scale: np.ndarray, parameters: pd.DataFrame) -> list[dict | None]:
+def closest_parameters(
+    scale: np.ndarray, parameters: pd.DataFrame
+) -> list[ClosestParameter | None]:
     """For each dimension, the parameter that correlates with it most strongly, if there is one."""
     numbers = numeric_parameters(parameters)
     if numbers.empty:

@@ -63,11 +63,26 @@ def metric_violations(
     tolerance: float = 0.01,
     random_state: RandomState = None,
 ) -> Violations:
-    """Analyse an (n, n) matrix of dissimilarities, not squared, or a session of pair ratings.
+    """Find where dissimilarities depart from the distances of any Euclidean scale.
 
-    A set of stimuli is *essentially Euclidean* when no eigenvalue is below ``-tolerance`` times
-    the largest. With repeated ratings, what their noise explains is tolerated too, and no triangle
-    may be violated by more than that.
+    With repeated ratings, what their noise explains is tolerated too, and no triangle may be
+    violated by more than that.
+
+    Parameters
+    ----------
+    dissimilarities
+        An (n, n) matrix, not squared, or the `Responses` of pair ratings.
+    tolerance
+        A set of stimuli is *essentially Euclidean* when no eigenvalue is below ``-tolerance`` times
+        the largest.
+    random_state
+        A seed makes the result repeatable.
+
+    Examples
+    --------
+    >>> import tripletlab as tl
+    >>> tl.metric_violations([[0, 1, 3], [1, 0, 1], [3, 1, 0]]).triangles.tolist()
+    [[0, 2, 1]]
     """
     check_number("tolerance", tolerance, 0, 1)
     if not isinstance(dissimilarities, Responses):

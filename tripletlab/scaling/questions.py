@@ -18,24 +18,39 @@ MAX_OPTIONS = 24
 
 @dataclass(frozen=True)
 class Question:
-    """The logic of a task. A *position* counts along the stimuli of one trial."""
+    """The logic of a task. A *position* counts along the stimuli of one trial.
+
+    Parameters
+    ----------
+    name
+        What reports and exported tables call it.
+    size
+        The stimuli in a trial.
+    options
+        For each option, the positions that an observer picks with it.
+    pairs
+        The two positions of each distance that is judged. In a choice, each option stands for one.
+    picks
+        The options in one answer.
+    ranked
+        Whether the order of the picks means anything.
+    has_reference
+        Whether position 0 is a reference that cannot be picked.
+    picks_farthest
+        Whether a pick says that its distance is the largest, and not the smallest.
+    response_type
+        A name in `RESPONSE_TYPES`. A graded answer has no options and no picks.
+    """
 
     name: str
     size: int
-    """Stimuli in a trial."""
     options: tuple[tuple[int, ...], ...]
-    """For each option, the positions that an observer picks with it."""
     pairs: tuple[tuple[int, int], ...]
-    """For each option, the two positions whose distance it stands for."""
     picks: int = 1
-    """Options in one answer."""
     ranked: bool = True
-    """Whether the order of the picks means anything."""
     has_reference: bool = False
-    """Whether position 0 is a reference that cannot be picked."""
     picks_farthest: bool = False
     response_type: str = "choice"
-    """A name in `RESPONSE_TYPES`. A graded answer has no options and no picks."""
 
     @property
     def response(self) -> ResponseType:
@@ -59,7 +74,7 @@ class Question:
             return np.array(self.options)
         if len(self.pairs) == 1:
             return np.array(self.pairs).T
-        if len(self.pairs) > 2 or sum(self.response.contrast):
+        if len(self.pairs) > 2 or sum(self.response.contrast) != 0:
             return np.array([[0]])  # none can
         shared = set(self.pairs[0]) & set(self.pairs[1])  # such as a reference
         return np.array([[place for place in pair if place not in shared] for pair in self.pairs])

@@ -17,22 +17,47 @@ _NO_PARAMETERS = pd.DataFrame()  # copying it is much quicker than making anothe
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Responses:
-    """One observer's answers to one question, a row a trial, in the order given."""
+    """One observer's answers to one question, a row a trial, in the order given.
+
+    Parameters
+    ----------
+    question
+        What was asked.
+    shown
+        (trials, question.size) stimulus indices, the reference first if there is one.
+    picked
+        (trials, question.picks) indices into ``question.options``, in rank order.
+    labels
+        The stimuli.
+    parameters
+        A row a stimulus: numeric parameters and, in the column ``class``, classes.
+    ratings
+        (trials,) graded answers. For pair ratings they are dissimilarities: 0 is identical.
+    adaptive
+        (trials,) true where earlier answers decided what was shown. None if they never did.
+    order
+        The stimuli from first to last, where the analysis has found an ordered (MLDS) design.
+
+    Examples
+    --------
+    >>> import numpy as np, tripletlab as tl
+    >>> from tripletlab.scaling.questions import TRIPLET
+    >>> shown = np.random.default_rng(0).random((300, 8)).argsort(axis=1)[:, :3]
+    >>> responses = tl.AdditiveObserver(np.arange(8), seed=0).respond(TRIPLET, shown)
+    >>> responses[:100] + responses[250:]
+    <Responses: 150 triplet trials, 8 stimuli>
+    >>> responses.triplets().shape
+    (300, 3)
+    """
 
     question: Question
     shown: np.ndarray
-    """(trials, question.size) stimulus indices, the reference first if there is one."""
     picked: np.ndarray
-    """(trials, question.picks) indices into ``question.options``, in rank order."""
     labels: tuple[str, ...]
     parameters: pd.DataFrame = field(default_factory=_NO_PARAMETERS.copy)
-    """A row a stimulus: numeric parameters and, in the column ``class``, classes."""
     ratings: np.ndarray | None = None
-    """For pair ratings, (trials,) dissimilarities: 0 is identical."""
     adaptive: np.ndarray | None = None
-    """(trials,) true where earlier answers decided what was shown. None if they never did."""
     order: np.ndarray | None = None
-    """The stimuli from first to last, where the analysis has found an ordered (MLDS) design."""
 
     def __len__(self) -> int:
         return len(self.shown)
@@ -179,7 +204,13 @@ class Responses:
         return np.column_stack([anchor, near, np.where(anchor == c, d, c)])
 
     def take(self, trials: np.ndarray) -> "Responses":
-        """The given trials (indices or a mask), with all stimuli kept."""
+        """Some of the trials, with all stimuli kept.
+
+        Parameters
+        ----------
+        trials
+            Indices or a mask.
+        """
         return replace(
             self,
             shown=self.shown[trials],

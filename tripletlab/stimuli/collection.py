@@ -17,8 +17,20 @@ Parameters: TypeAlias = pd.DataFrame | Mapping[str, Any] | None
 class Stimuli:
     """Stimuli in a fixed order; a stimulus's index is its place in that order.
 
-    ``parameters`` has one value per stimulus in each column. The report plots the scale against
-    the numeric columns and groups the stimuli by the column ``class``.
+    Parameters
+    ----------
+    items
+        The stimuli. `load_stimuli` and the ``from_`` methods make them for you.
+    parameters
+        A table or a dict of columns, with one value for each stimulus. The report plots the scale
+        against the numeric columns and groups the stimuli by the column ``class``.
+
+    Examples
+    --------
+    >>> import tripletlab as tl
+    >>> animals = tl.Stimuli.from_words(["ant", "cat", "cow"], {"kg": [1e-5, 4, 700]})
+    >>> animals.labels
+    ('ant', 'cat', 'cow')
     """
 
     def __init__(self, items: Iterable[Stimulus], parameters: Parameters = None) -> None:
@@ -62,7 +74,15 @@ class Stimuli:
 
     @classmethod
     def from_words(cls, words: Iterable[str], parameters: Parameters = None) -> "Stimuli":
-        """Words or short phrases, in any script."""
+        """Words or short phrases, in any script.
+
+        Parameters
+        ----------
+        words
+            Each is its own label.
+        parameters
+            A table or a dict of columns, with one value for each stimulus.
+        """
         if isinstance(words, str):
             raise InputError(f"Give a list of words, such as ['cat', 'dog'], not {words!r}.")
         return cls((Word(str(word)) for word in words), parameters)
@@ -71,7 +91,15 @@ class Stimuli:
     def from_colours(
         cls, colours: Iterable[str] | Mapping[str, str], parameters: Parameters = None
     ) -> "Stimuli":
-        """Patches from CSS colours (``"#ff8800"``, ``"teal"``), or a dict of label to colour."""
+        """Patches of colour.
+
+        Parameters
+        ----------
+        colours
+            CSS colours (``"#ff8800"``, ``"teal"``), or a dict of label to colour.
+        parameters
+            A table or a dict of columns, with one value for each stimulus.
+        """
         named = colours.items() if isinstance(colours, Mapping) else [(c, c) for c in colours]
         return cls((colour_patch(label, colour) for label, colour in named), parameters)
 
@@ -79,14 +107,32 @@ class Stimuli:
     def from_arrays(
         cls, arrays: Mapping[str, np.ndarray], parameters: Parameters = None
     ) -> "Stimuli":
-        """Images by label: ``uint8`` arrays are shown as they are, floats are luminance."""
+        """Images.
+
+        Parameters
+        ----------
+        arrays
+            By label. ``uint8`` arrays are shown as they are, floats are luminance.
+        parameters
+            A table or a dict of columns, with one value for each stimulus.
+        """
         return cls((array_image(label, array) for label, array in arrays.items()), parameters)
 
     @classmethod
     def from_sounds(
         cls, waves: Mapping[str, np.ndarray], rate: int = 48_000, parameters: Parameters = None
     ) -> "Stimuli":
-        """Sounds by label, as samples from -1 to 1: (samples,) or (samples, channels)."""
+        """Sounds.
+
+        Parameters
+        ----------
+        waves
+            By label, as samples from -1 to 1: (samples,) or (samples, channels).
+        rate
+            Samples a second.
+        parameters
+            A table or a dict of columns, with one value for each stimulus.
+        """
         return cls((wave_sound(label, wave, rate) for label, wave in waves.items()), parameters)
 
 

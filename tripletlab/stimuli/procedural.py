@@ -31,7 +31,15 @@ def blob(spikes: float | np.ndarray, stretch: float = 1.0) -> Image.Image:
 
 
 def blobs(spikes: Sequence[float], stretches: Sequence[float] = (1.0,)) -> Stimuli:
-    """Shapes in every combination of the two parameters of `blob`."""
+    """Nine-pointed shapes, in every combination of two parameters.
+
+    Parameters
+    ----------
+    spikes
+        From 0 for a disc to 1 for a star.
+    stretches
+        How many times as tall as wide.
+    """
     grid = list(itertools.product(spikes, stretches))
     parameters = {"spikes": [s for s, _ in grid]}
     if len(stretches) > 1:
@@ -41,7 +49,13 @@ def blobs(spikes: Sequence[float], stretches: Sequence[float] = (1.0,)) -> Stimu
 
 
 def hue_circle(count: int = 12) -> Stimuli:
-    """Patches at equal steps of CIELAB hue, at lightness 68 and chroma 34 on an sRGB display."""
+    """Patches at equal steps of CIELAB hue, at lightness 68 and chroma 34 on an sRGB display.
+
+    Parameters
+    ----------
+    count
+        The number of hues.
+    """
     hues = np.arange(count) * 360 / count
     a, b = 34 * np.cos(np.radians(hues)), 34 * np.sin(np.radians(hues))
     xyz = ((68 + 16) / 116 + np.column_stack([a / 500, 0 * a, -b / 200])) ** 3 * (0.9505, 1, 1.089)
@@ -52,7 +66,15 @@ def hue_circle(count: int = 12) -> Stimuli:
 
 
 def slanted_textures(slants: Sequence[float], seed: int = 0) -> Stimuli:
-    """Dotted planes in perspective, slanted back by up to 70°, as luminance in a round window."""
+    """Dotted planes in perspective, as luminance in a round window.
+
+    Parameters
+    ----------
+    slants
+        How far each is slanted back, up to 70°.
+    seed
+        Of the dots' places.
+    """
     from scipy.spatial import KDTree
 
     rng = np.random.default_rng(seed)
@@ -70,7 +92,17 @@ def slanted_textures(slants: Sequence[float], seed: int = 0) -> Stimuli:
 
 
 def tones(frequencies: Sequence[float], duration: float = 0.5, rate: int = 48_000) -> Stimuli:
-    """Pure tones in Hz, at a tenth of full amplitude, with 20 ms ramps against clicks."""
+    """Pure tones at a tenth of full amplitude, with 20 ms ramps against clicks.
+
+    Parameters
+    ----------
+    frequencies
+        In Hz.
+    duration
+        In seconds.
+    rate
+        Samples a second.
+    """
     time = np.arange(round(duration * rate)) / rate
     ramp = np.sin(np.pi / 2 * np.clip(np.minimum(time, duration - time) / 0.02, 0, 1)) ** 2
     waves = {f"{f:.0f} Hz": 0.1 * ramp * np.sin(2 * np.pi * f * time) for f in frequencies}

@@ -82,8 +82,8 @@ def from_journal(header: Record, history: History) -> Contents:
 
 def to_question(stored: Record) -> Question:
     nested: Record = {name: tuple(map(tuple, stored[name])) for name in ("options", "pairs")}
-    first = {"response_type": "choice" if stored["picks"] else "rating"}  # when none was stored
-    return Question(**(first | stored | nested))
+    unstated: Record = {"response_type": "choice" if stored["picks"] else "rating"}
+    return Question(**(unstated | stored | nested))
 
 
 def unite(copies: Sequence[Contents]) -> Contents:

@@ -24,7 +24,17 @@ from tripletlab.tables.notebook import notebook_view
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Session:
-    """One session of one participant, read from its HDF5 file."""
+    """One session of one participant. `Experiment.run` and `open_session` return it.
+
+    Parameters
+    ----------
+    path
+        Its HDF5 file.
+    recording
+        All that was recorded, as the analysis takes it.
+    events
+        Onsets, presses, pauses and the like, with their times.
+    """
 
     path: Path
     recording: Recording

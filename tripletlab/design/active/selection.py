@@ -26,12 +26,20 @@ _SETTLING = 5
 
 
 class ActiveTrials(Selection):
-    """At most ``n`` trials, each chosen for what it should teach about the scale.
+    """Trials that are each chosen for what they should teach about the scale.
 
-    ``easy`` is the share of trials chosen to have a clear answer. ``prior`` steers the first
-    trials: ``"parameters"``, names of parameters, a pilot session or coordinates. With
-    ``precision``, the session ends once the expected error of a stimulus's place is below that
-    share of the scale's spread.
+    Parameters
+    ----------
+    n
+        The most main trials in a session.
+    easy
+        The share of trials chosen to have a clear answer.
+    prior
+        Steers the first trials: ``"parameters"``, names of parameters, a pilot session or
+        coordinates.
+    precision
+        End the session once the expected error of a stimulus's place is below this share of the
+        scale's spread.
     """
 
     def __init__(

@@ -1,15 +1,16 @@
 """Samples of a scale, and what can be read from them."""
 
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from tripletlab.errors import InputError, check_number
 from tripletlab.inference.orientation import closest_parameters
+from tripletlab.inference.plain import plain
 from tripletlab.inference.stability.convergence import Convergence
 from tripletlab.inference.stability.regions import Region, density_regions
+from tripletlab.results import scale as results
 from tripletlab.scaling.alignment import procrustes, standardize
 
 _LISTED = 5  # most and least stable stimuli
@@ -112,9 +113,9 @@ class Stability:
             check_number("share", share, 0.01, 0.99)
         return self._mixed_samples()[:: max(1, len(self.samples) // _REGION_DRAWS), :, :2]
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> results.Stability:
         """Everything but the samples, as JSON values."""
-        summary = {
+        summary: results.Stability = {
             "method": self.method,
             "description": self.description,
             "labels": list(self.labels),
@@ -122,28 +123,35 @@ class Stability:
             "draws": len(self.samples),
             "converged": self.converged,
             "notes": self.notes,
-            "convergence": self.convergence
-            and {**asdict(self.convergence), "converged": self.converged},
-            "abandoned": self.abandoned and asdict(self.abandoned),
+            "convergence": None,
+            "abandoned": plain(self.abandoned),
             "noise": self.noise,
             "orientation": closest_parameters(self.scale, self.parameters),
+            "intervals": None,
+            "spread": None,
+            "expected_error": None,
+            "most_stable": None,
+            "least_stable": None,
+            "above": None,
+            "regions": None,
+            "class_regions": None,
         }
-        summary |= dict.fromkeys(["intervals", "spread", "expected_error", "above", "regions"])
-        summary |= dict.fromkeys(["most_stable", "least_stable", "class_regions"])
-        return summary | self._uncertainty() if self.converged else summary
+        if self.convergence:
+            summary["convergence"] = plain(self.convergence) | {"converged": self.converged}
+        if self.converged:
+            self._add_uncertainty(summary)
+        return summary
 
-    def _uncertainty(self) -> dict[str, Any]:
+    def _add_uncertainty(self, found: results.Stability) -> None:
         n, d = self.scale.shape
         spread = self.spread()
         ranked, listed = [self.labels[i] for i in spread.argsort()], min(_LISTED, n // 2)
         ends = {"50": self.intervals(0.5), "90": self.intervals(0.9)}
-        found: dict[str, Any] = {
-            "intervals": {k: {"low": a.tolist(), "high": b.tolist()} for k, (a, b) in ends.items()},
-            "spread": spread.tolist(),
-            "expected_error": self.expected_error(),
-            "most_stable": ranked[:listed],
-            "least_stable": ranked[::-1][:listed],
+        found["intervals"] = {
+            k: {"low": a.tolist(), "high": b.tolist()} for k, (a, b) in ends.items()
         }
+        found["spread"], found["expected_error"] = spread.tolist(), self.expected_error()
+        found["most_stable"], found["least_stable"] = ranked[:listed], ranked[::-1][:listed]
         if n <= _MAX_ORDER_TABLE:
             found["above"] = self.probability_above().round(4).tolist()
         if d > 1:
@@ -154,7 +162,6 @@ class Stability:
                 name: {"65": _listed(inner), "95": _listed(outer)}
                 for name, (inner, outer) in self.class_regions(0.65, 0.95).items()
             }
-        return found
 
 
 def _listed(region: Region) -> list:

@@ -54,7 +54,25 @@ def stimulus_variability(
     random_state: RandomState = None,
     progress: bool = True,
 ) -> Variability:
-    """How far each stimulus of a given (n, d) scale could move without contradicting ``data``."""
+    """How far each stimulus of a given scale could move without contradicting the answers.
+
+    Parameters
+    ----------
+    scale
+        (stimuli, dimensions), from any method.
+    data
+        `Responses`, or rows of triplets or quadruplets.
+    metric
+        ``"euclidean"`` or ``"cityblock"``.
+    neighbours
+        The distance to this nearest neighbour sets the width of each stimulus's prior.
+    draws
+        The samples for each stimulus.
+    random_state
+        A seed makes the result repeatable.
+    progress
+        Whether to show a progress bar.
+    """
     check_choice("metric", metric, ("cityblock", "euclidean"))
     check_count("draws", draws, 20, 100_000)
     scale, responses = scale_and_comparisons(scale, data)

@@ -21,6 +21,11 @@ class ComparisonHC(ClusterMixin, BaseEstimator):
 
     After `fit`, ``labels_`` holds the cluster of each of ``stimuli_``, and ``linkage_`` the whole
     tree for `scipy.cluster.hierarchy`, with the number of the merge as its height.
+
+    Parameters
+    ----------
+    n_clusters
+        Into how many clusters the tree is cut.
     """
 
     n_clusters: int = 2

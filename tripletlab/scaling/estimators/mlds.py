@@ -24,15 +24,23 @@ class MLDS(ScaleEstimator):
     The first stimulus is at 0 and the decision noise is 1. Give a triad as a triplet with its
     middle stimulus as the anchor. After `fit`, there are also ``standard_errors_``,
     ``log_likelihood_`` and ``order_``.
+
+    Parameters
+    ----------
+    n_components
+        Always 1.
+    order
+        The model needs the stimuli in order along the scale. ``"given"`` takes that of their
+        indices or labels. So does ``"auto"``, unless the answers clearly show another; it then
+        warns.
+    random_state
+        Not used: the fit has no random part.
     """
 
     n_components: int = 1
     _: KW_ONLY
     order: str = "auto"
-    """The model needs the stimuli in order along the scale. ``"given"`` takes that of their indices
-    or labels. So does ``"auto"``, unless the answers clearly show another; it then warns."""
     random_state: RandomState = None
-    """Not used: the fit has no random part."""
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         check_count("n_components", self.n_components, 1, 1)

@@ -19,13 +19,31 @@ class OENN(ScaleEstimator):
     """Trains three ReLU layers to map a code for each stimulus to its coordinates.
 
     The loss is SOE's, with a margin of one. Needs the ``torch`` extra.
+
+    Parameters
+    ----------
+    n_components
+        The number of dimensions.
+    metric
+        ``"euclidean"`` or ``"cityblock"``.
+    layer_width
+        By default 2 · dimensions · ln(stimuli), and at least 120.
+    learning_rate
+        The size of the optimiser's steps.
+    max_iter
+        The most steps.
+    batch_size
+        The comparisons in one step.
+    device
+        Where torch runs.
+    random_state
+        A seed makes the result repeatable.
     """
 
     n_components: int = 2
     _: KW_ONLY
     metric: str = "euclidean"
     layer_width: int | None = None
-    """By default 2 · dimensions · ln(stimuli), and at least 120."""
     learning_rate: float = 0.005
     max_iter: int = 1000
     batch_size: int = 50_000

@@ -12,6 +12,26 @@ class STE(LossEstimator):
     """Maximises the likelihood of answers whose log odds are the difference of squared distances.
 
     Noise is taken to matter less between distant stimuli.
+
+    Parameters
+    ----------
+    n_components
+        The number of dimensions.
+    metric
+        ``"euclidean"`` or ``"cityblock"``.
+    ridge
+        Times the sum of squared coordinates, added to the summed loss. By default it is the loss's
+        own, none for SOE, but for large data it is estimated from a first short fit.
+    n_init
+        Starts, of which the best is kept. Large data and torch get one.
+    max_iter
+        The most steps of the optimiser.
+    random_state
+        A seed makes the result repeatable.
+    backend
+        ``"numba"``, ``"torch"``, or ``"auto"`` for torch only with large data and a CUDA GPU.
+    device, batch_size
+        For torch: where it runs, and the comparisons in one step.
     """
 
     n_init: int = 1

@@ -16,6 +16,11 @@ class Torgerson(BaseEstimator):
     """The scale whose inner products best match a matrix of dissimilarities, not squared.
 
     After `fit`, ``eigenvalues_`` holds the whole spectrum, descending.
+
+    Parameters
+    ----------
+    n_components
+        The number of dimensions.
     """
 
     n_components: int = 2
