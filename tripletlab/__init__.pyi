@@ -47,6 +47,12 @@ from .inference.stability import (
 )
 from .inference.violations import metric_violations as metric_violations
 from .planning import plan_study as plan_study
+from .plots.dimension import plot_dimension as plot_dimension
+from .plots.parameters import plot_parameters as plot_parameters
+from .plots.scale import plot_distances as plot_distances, plot_scale as plot_scale
+from .plots.stability import plot_stability as plot_stability
+from .plots.tracking import plot_tracking as plot_tracking
+from .plots.violations import plot_violations as plot_violations
 from .scaling.estimators import (
     CKL as CKL,
     FORTE as FORTE,

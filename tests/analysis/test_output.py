@@ -72,10 +72,9 @@ def test_figures_of_any_kind_make_way_for_the_users(tmp_path):
     write(tmp_path, ["figures/scale.pdf"])
     for names in (["figures/scale.pdf", "figures/old.png"], ["figures/scale.pdf"]):
         with replacing_results(tmp_path) as draft:
-            write(draft, [*names, "report.html"], '<a href="figures/scale.pdf">')
+            write(draft, [*names, "report.html"])
     assert files(tmp_path) == {MANIFEST, "report.html", "figures/scale.pdf", "figures/scale-2.pdf"}
     assert (tmp_path / "figures/scale.pdf").read_text() == "mine"
-    assert "scale-2.pdf" in (tmp_path / "report.html").read_text()
 
 
 def test_a_failed_run_leaves_the_earlier_results(used):

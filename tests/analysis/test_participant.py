@@ -138,7 +138,7 @@ def test_hasty_one_sided_answers_and_dropped_frames_are_warned_of(tmp_path):
     assert "favoured option 2, with 100%" in warnings
     assert "100% of the answers came within 0.2 s" in warnings
     assert "dropped frames in 20 of 60 trials" in warnings
-    assert "It dropped 40 frames" in page and "figures/dropped-frames.svg" in page
+    assert "It dropped 40 frames" in page and 'download="dropped-frames.svg"' in page
 
 
 def test_an_ambiguous_stimulus_is_named_in_the_finding(tmp_path):

@@ -270,7 +270,7 @@ def test_the_words_for_bias_and_drift_agree_with_their_figures(ordinary, p_value
     behaviour = ordinary["behaviour"]
     sides = behaviour["side_bias"] | {"p_value": p_value, "biased": large}
     course = behaviour["drift"]["agreement"] | {"p_value": p_value, "sizeable": large}
-    changed = behaviour | {"side_bias": sides, "drift": {"agreement": course}}
+    changed = behaviour | {"side_bias": sides, "drift": behaviour["drift"] | {"agreement": course}}
     readings = " ".join(row[2] for row in quality_blocks(ordinary | {"behaviour": changed})[0].rows)
     assert f"{words} bias" in readings and f"{words} drift" in readings
 

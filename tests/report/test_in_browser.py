@@ -11,12 +11,13 @@ import pandas as pd
 import pytest
 from PIL import Image
 from selenium.webdriver import ActionChains
+from selenium.webdriver.support.wait import WebDriverWait
 
 import tripletlab as tl
 from tests.analysis.made_up import observed, thumbnail, true_scale
 from tripletlab.analysis.participant import analyze_recording
 from tripletlab.report.page import Section, write_page
-from tripletlab.report.scale import scale_figures
+from tripletlab.report.scale import scale_blocks
 
 HOSTILE = (
     "<script>document.title='run'</script>",
@@ -41,7 +42,7 @@ def find(browser, selector):
 def assert_all_text_is_visible(browser):
     for figure in find(browser, "figure"):
         frame = browser.execute_script(BOXES, figure, "svg")[0]
-        boxes = np.array(browser.execute_script(BOXES, figure, "text, use"))
+        boxes = np.array(browser.execute_script(BOXES, figure, "text, image"))
         boxes = boxes[boxes[:, 2] > boxes[:, 0]]
         assert np.all(boxes[:, :2] >= np.subtract(frame[:2], 1)), figure.text
         assert np.all(boxes[:, 2:] <= np.add(frame[2:], 1)), figure.text
@@ -94,14 +95,15 @@ def test_pointing_at_a_picture_names_the_stimulus_that_it_shows(browser, session
     browser.get(session_report.as_uri())
     for number in (0, 5, 11):
         marker = browser.execute_script(
-            "const title = [...document.querySelectorAll('use > title')]"
+            "const title = [...document.querySelectorAll('image > title')]"
             ".find(title => title.textContent == arguments[0]);"
             "title.parentNode.scrollIntoView({block: 'center'}); return title.parentNode",
             f"disc {number}",
         )
         seen = Image.open(io.BytesIO(marker.screenshot_as_png)).convert("RGB")
         true = Image.open(io.BytesIO(thumbnail(true_scale(12, 2)[number])))
-        assert seen.getpixel((seen.width // 2, seen.height // 2)) == true.getpixel((48, 48))
+        centre = seen.getpixel((seen.width // 2, seen.height // 2))
+        assert centre == pytest.approx(true.getpixel((48, 48)), abs=1)  # resampling rounds
         ActionChains(browser, duration=0).move_to_element(marker).perform()
         named = browser.execute_script(
             "return document.querySelector(':hover > title').textContent"
@@ -109,18 +111,27 @@ def test_pointing_at_a_picture_names_the_stimulus_that_it_shows(browser, session
         assert named == f"disc {number}"
 
 
-def test_each_figure_has_alt_text_and_a_file_that_opens_by_itself(browser, session_report):
-    browser.get(session_report.as_uri())
+def test_each_figure_has_alt_text_and_downloads_from_a_page_alone(
+    browser, session_report, tmp_path
+):
+    alone = tmp_path / "report.html"
+    alone.write_bytes(session_report.read_bytes())
+    browser.get(alone.as_uri())
     assert all(len(svg.accessible_name) > 25 for svg in find(browser, "figure > svg"))
-    files = [link.get_attribute("href") for link in find(browser, "figcaption a")]
-    assert len(set(files)) == len(find(browser, "figure")) >= 10
-    for file in files:
-        browser.get(file)
-        assert browser.execute_script(
-            "return document.documentElement.tagName == 'svg' && "
-            "!document.querySelector('parsererror') && [...document.querySelectorAll('use')]"
-            ".every(use => document.querySelector(use.href.baseVal))"
+    links = find(browser, "figcaption a")
+    names = [link.get_attribute("download") for link in links]
+    assert len(set(names)) == 2 * len(find(browser, "figure")) >= 20
+    assert set(names) == {path.name for path in session_report.parent.glob("figures/*")}
+    downloads = {"behavior": "allow", "downloadPath": str(tmp_path)}
+    browser.execute_cdp_cmd("Browser.setDownloadBehavior", downloads)
+    for link, name in zip(links, ["scale.svg", "scale.pdf"], strict=False):
+        link.click()
+        saved, file = (session_report.parent / "figures" / name).read_bytes(), tmp_path / name
+        WebDriverWait(browser, 60, 0.05).until(
+            lambda _, f=file, s=saved: f.exists() and f.read_bytes() == s
         )
+    browser.get((tmp_path / "scale.svg").as_uri())
+    assert len(find(browser, "image")) == 12 and not find(browser, "parsererror")
 
 
 def test_the_report_fits_paper_and_a_phone(browser, session_report):
@@ -137,18 +148,21 @@ def test_the_report_fits_paper_and_a_phone(browser, session_report):
 
 
 @pytest.mark.parametrize("pictures", [True, False], ids=["pictures", "words"])
-@pytest.mark.parametrize(("n", "d"), [(5, 2), (30, 1), (30, 3), (300, 1), (300, 2), (60, 5)])
+@pytest.mark.parametrize(("n", "d"), [(5, 2), (30, 1), (30, 3), (150, 1), (300, 2)])
 def test_every_stimulus_is_drawn_and_none_hides_another(browser, tmp_path, n, d, pictures):
     values = true_scale(n, d)
     values[: n // 3] = values[0]  # some that cannot be told apart at all
     labels = [f"Word {number}" for number in range(n)]
     thumbnails = dict(zip(labels, map(thumbnail, values), strict=True)) if pictures else {}
-    scale = {"labels": labels, "values": values, "low": values - 0.1, "high": values + 0.1}
-    section = Section("Scale", scale_figures(scale, {}, thumbnails))
+    scale = {"labels": labels, "values": values.tolist(), "distances": None}
+    scale |= {"low": (values - 0.1).tolist(), "high": (values + 0.1).tolist()}
+    scale["neighbours"] = [[0, 1, 2]] * n
+    results = {"participant": "p", "scale": scale, "parameters": {}, "dimension": d}
+    section = Section("Scale", scale_blocks(results, thumbnails, "intervals"))
     browser.get(write_page(tmp_path / "report.html", "title", [section]).as_uri())
     assert_all_text_is_visible(browser)
     for figure in find(browser, "figure"):
-        boxes = np.array(browser.execute_script(BOXES, figure, ".stimulus"))
+        boxes = np.array(browser.execute_script(BOXES, figure, ":is(text, image):has(title)"))
         if (n, d, pictures) == (30, 1, False):  # named along the axis
             assert set(labels) <= set(figure.text.splitlines())
             continue

@@ -25,7 +25,7 @@ _ROOM = 150  # characters, for a participant's folder and a figure in it
 _EDITED_AFTER = 60  # seconds after its results.json, from which an unlisted file counts as edited
 _AXES = r"(,(dim|error|low|high)_\d+)"
 _SIGNS = {  # how each file begins, for folders without a manifest
-    "report.html": r'(?s)<!DOCTYPE html>.*?<body>\s*<svg class="pictures"',
+    "report.html": r'(?s)<!DOCTYPE html>.*?(<svg class="pictures"|content="tripletlab")',
     "scale.csv": rf"participant,stimulus{_AXES}+\n",
     "mean_scale.csv": rf"stimulus{_AXES}*\n",
     "aligned_scales.csv": rf"participant(,stimulus{_AXES}+)?\n",
@@ -107,11 +107,7 @@ def _make_way(figure: Path, target: Path, earlier: set[Path]) -> None:
         for path in itertools.chain([figure], (p for p in numbered if not p.exists()))
         if target / path.name in earlier or not (target / path.name).exists()
     )
-    if free != figure:
-        figure.rename(free)
-        page = figure.parent.with_name("report.html")
-        old, new = (f'"figures/{path.name}"'.encode() for path in (figure, free))
-        page.write_bytes(page.read_bytes().replace(old, new))
+    figure.rename(free)
 
 
 def _written_earlier(out: Path) -> set[Path]:
@@ -138,8 +134,8 @@ def _unlisted(folder: Path) -> Iterator[Path]:
         path = folder / name
         text = path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
         if re.match(sign, text):
-            figures = re.findall(r'<a href="(figures/[\w.-]+)"', text)
-            files += [path, *filter(Path.is_file, map(folder.joinpath, figures))]
+            figures = re.findall(r'<a (?:href="figures/|download=")([\w.-]+)"', text)
+            files += [path, *filter(Path.is_file, map((folder / "figures").joinpath, figures))]
     written = files[0].stat().st_mtime
     yield from (path for path in files if path.stat().st_mtime < written + _EDITED_AFTER)
 

@@ -10,6 +10,7 @@ import pandas as pd
 from tripletlab.analysis.options import Options
 from tripletlab.analysis.output import PARTICIPANT_FILES, check_folder, replacing_results
 from tripletlab.analysis.results import compute_results
+from tripletlab.report import figures
 from tripletlab.report.participant import write_report
 from tripletlab.results.participant import Results
 from tripletlab.scaling.questions import TRIPLET, Question
@@ -82,6 +83,7 @@ def warm_up(question: Question = TRIPLET) -> Results:
 
     Call it before a session, so that the participant's report does not wait for the compiler.
     """
+    figures.warm_up()
     rng = np.random.default_rng(0)
     count = question.size + 3
     levels = np.linspace(0, 1, count)

@@ -15,7 +15,7 @@ from tripletlab.errors import InputError
 from tripletlab.inference.stability.result import Stability
 from tripletlab.stimuli.parameters import numeric_parameters
 
-_MAX_CURVES = 6  # in one panel
+_MAX_CURVES = 7  # in one panel
 _CURVE_POINTS = 41
 _MARGIN = 0.1  # of a parameter's range, drawn on either side of it
 _MAX_TUNED = 200  # stimuli from which the kernel's settings are learnt
@@ -127,7 +127,7 @@ class Interpolation:
         margin = _MARGIN * np.ptp(along)
         x = np.linspace(along.min() - margin, along.max() + margin, _CURVE_POINTS)
         x = np.exp(x) if self.logarithmic[place] else x
-        others = self.parameters.drop(columns=name)
+        others = self.parameters.drop(columns=name) + 0.0  # turns -0.0 into 0.0
         settings = np.unique(others.to_numpy(), axis=0)
         if len(settings) > _MAX_CURVES:
             settings = np.quantile(others.to_numpy(), [0.5], axis=0, method="lower")

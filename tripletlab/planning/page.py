@@ -2,33 +2,32 @@
 
 import math
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-import numpy as np
-import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, NullLocator
 
-from tripletlab.report.axis import Axis
-from tripletlab.report.chart import Chart, colour, path
-from tripletlab.report.page import Block, Figure, Headline, Note, Section, Table, write_page
-
-if TYPE_CHECKING:
-    from tripletlab.planning.study import Forecast
+from tripletlab.planning.forecast import Forecast
+from tripletlab.plots.drawing import CLASSES, MARKERS, dots, include, key, rule
+from tripletlab.report.figures import Figure
+from tripletlab.report.page import Block, Headline, Note, Section, Table, write_page
 
 _ERROR, _CHANCE = "Recovery error", "Chance of the true dimension"
 
 
-def needs_table(forecast: "Forecast") -> Table:
+def needs_table(forecast: Forecast) -> Table:
     longest = forecast.curves.groupby("task")[["trials", "minutes"]].max()
     rows = []
     for need in forecast.needs.itertuples():
         beyond = math.isnan(need.trials)
         amounts = longest.loc[need.task] if beyond else (need.trials, need.minutes)
-        rows.append([need.task, need.selection, *(f"{'> ' * beyond}{a:,.0f}" for a in amounts)])
+        sign = "> " if beyond else ""
+        rows.append([need.task, need.selection, *(f"{sign}{a:,.0f}" for a in amounts)])
     return Table(["Task", "Selection", "Trials", "Minutes"], rows)
 
 
-def write_plan(page: Path, forecast: "Forecast", seconds: Mapping[str, float]) -> None:
+def write_plan(page: Path, forecast: Forecast, seconds: Mapping[str, float]) -> None:
     paces = ", ".join(f"{each:.1f} s for {task}" for task, each in seconds.items())
     answer: list[Block] = [
         Headline(str(forecast)),
@@ -51,33 +50,30 @@ def write_plan(page: Path, forecast: "Forecast", seconds: Mapping[str, float]) -
     write_page(page, "Study plan", sections, ["Simulated data"], forecast.observers)
 
 
-def _log_axis(label: str, values: pd.Series) -> Axis:
-    """An axis for the decimal logarithms of ``values``."""
-    low, high = math.log10(values.min()) - 0.06, math.log10(values.max()) + 0.06
-    steps = (1, 2, 5) if high - low < 3 else (1,)
-    marks = [step * 10.0**power for power in range(-12, 6) for step in steps]
-    ticks = ((math.log10(mark), f"{mark:g}") for mark in marks)
-    return Axis(label, low, high, tuple(tick for tick in ticks if low <= tick[0] <= high))
-
-
-def _figure(forecast: "Forecast", measure: str, against: str) -> Figure:
-    curves = forecast.curves
-    if measure == _ERROR:
-        y_axis = _log_axis(measure, pd.Series([*curves.error, forecast.error]))
-        heights, goal = np.log10(curves.error), math.log10(forecast.error)
-    else:
-        y_axis = Axis.numeric(f"{measure} (%)", [0, 100])
-        heights, goal = 100 * curves.true_dimension, 100 * forecast.chance
-    chart = Chart(_log_axis(against.capitalize(), curves[against]), y_axis)
-    series = {task: number for number, task in enumerate(curves.task.unique())}
-    chart.rule(y=goal)
-    for (task, selection), curve in curves.groupby(["task", "selection"], sort=False):
-        x, y, active = np.log10(curve[against]), heights[curve.index], selection == "active"
-        style = {"stroke": colour(series[task]), "stroke_dasharray": "none" if active else "2 3"}
-        chart.add("path", d=path(*chart.pixels(x, y)), fill="none", stroke_width=1.6, **style)
-        names = [f"{row.trials:,} {selection} {task} trials" for row in curve.itertuples()]
-        chart.points(x, y, series[task], names, small=not active)
-    chart.legend(series)
+def _figure(forecast: Forecast, measure: str, against: str) -> Figure:
     title = f"{measure} against {against}"
     caption = f"{title}. Solid lines are active trials, dotted ones random; grey is the goal."
-    return Figure(title, chart, caption, f"{title}, for each task. The values are in plan.csv.")
+    draw = partial(_curves, forecast, measure, against)
+    return Figure(title, draw, caption, f"{title}, for each task. The values are in plan.csv.")
+
+
+def _curves(forecast: Forecast, measure: str, against: str, ax: Axes) -> None:
+    tasks = list(forecast.curves.task.unique())
+    for (task, selection), curve in forecast.curves.groupby(["task", "selection"], sort=False):
+        k, active = tasks.index(task) % len(CLASSES), selection == "active"
+        y = curve.error if measure == _ERROR else 100 * curve.true_dimension
+        names = [f"{trials:,} {selection} {task} trials" for trials in curve.trials]
+        style = {"linestyle": "-", "label": task} if active else {"linestyle": ":"}
+        dots(ax, curve[against], y, names, not active, color=CLASSES[k], marker=MARKERS[k], **style)
+    ax.set(xscale="log", xlabel=against.capitalize())
+    if measure == _ERROR:
+        ax.set(yscale="log", ylabel=f"{measure} (share of variance)")
+    else:
+        ax.set(ylabel=f"{measure} (%)")
+        include(ax, 0, 100)
+    rule(ax, forecast.error if measure == _ERROR else 100 * forecast.chance)
+    for axis in (ax.xaxis, ax.yaxis):
+        if axis.get_scale() == "log":
+            axis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_locator=NullLocator())
+            axis.set_major_formatter("{x:g}")
+    key(ax)

@@ -1,8 +1,7 @@
-"""`plan_study`, and the forecast it returns."""
+"""`plan_study`: simulated sessions of several tasks and lengths."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -17,6 +16,7 @@ from tripletlab.design.selection import MAX_TRIALS
 from tripletlab.design.tasks import Task
 from tripletlab.errors import InputError, StorageError, check_count, check_number, check_type
 from tripletlab.experiment import Experiment
+from tripletlab.planning.forecast import Forecast
 from tripletlab.planning.page import write_plan
 from tripletlab.planning.people import People, from_pilot
 from tripletlab.planning.simulation import SELECTIONS, Job, simulate
@@ -27,36 +27,6 @@ from tripletlab.tables import write_table
 MAX_STIMULI, MAX_DIMENSION = 1000, 10
 _SHARES = np.geomspace(1 / 10, 1, 7)
 _FEWEST_TRIALS = 12
-
-
-@dataclass(frozen=True, eq=False)
-class Forecast:
-    observers: str
-    """Who was simulated, in words."""
-    curves: pd.DataFrame
-    """A row for each task, selection and length of session."""
-    needs: pd.DataFrame
-    """A row for each task and selection, the quickest first: the ``trials`` and ``minutes`` that
-    reach both goals, or NaN if the longest session did not."""
-    error: float
-    chance: float
-    repeats: int
-
-    def __str__(self) -> str:
-        goal = (
-            f"a recovery error of {self.error:g} and the true dimension for {self.chance:.0%} of "
-            "observers"
-        )
-        best = self.needs.iloc[0]
-        if math.isnan(best.trials):
-            return (
-                f"No design reaches {goal} within {self.curves.minutes.max():.0f} minutes. "
-                "Allow more --minutes, or use fewer stimuli."
-            )
-        return (
-            f"The quickest way to {goal}: about {best.trials:,.0f} {best.selection} {best.task} "
-            f"trials, {best.minutes:.0f} minutes."
-        )
 
 
 def plan_study(

@@ -1,17 +1,19 @@
 """The page that shows a monitor's calibration."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from tripletlab.devices.calibration.profile import Profile
-from tripletlab.report.axis import Axis
-from tripletlab.report.chart import Chart
-from tripletlab.report.page import Block, Figure, Items, Section, write_page
+from tripletlab.plots.drawing import dots, key, rule
+from tripletlab.report.figures import Figure
+from tripletlab.report.page import Block, Items, Section, write_page
 
 TOLERANCE = 0.01
 """The share of the luminance range by which a verifying reading may miss."""
-_SERIES = {"grey": 6, "red": 1, "green": 2, "blue": 0}
+_GUNS = {"grey": "ko", "red": "rs", "green": "g^", "blue": "bD"}  # a colour and a marker
 
 
 def profile_summary(profile: Profile) -> list[str]:
@@ -40,36 +42,34 @@ def profile_summary(profile: Profile) -> list[str]:
 def write_calibration_page(profile: Profile, path: Path) -> Path:
     blocks: list[Block] = [Items(profile_summary(profile))]
     if profile.readings:
-        blocks.append(_curves(profile))
+        caption = "The readings and the fitted curves. A kink points to a mistyped reading."
+        alt = "Luminance against display level"
+        blocks.append(Figure(f"{profile.name}-curves", partial(_curves, profile), caption, alt))
     if profile.verification:
-        blocks.append(_verification(profile))
+        caption = "Linearised greys, measured afterwards. They should lie between the dashed lines."
+        name, draw = f"{profile.name}-verification", partial(_verification, profile)
+        blocks.append(Figure(name, draw, caption, "Error against luminance"))
     sections = [Section("Calibration", blocks)]
     return write_page(path, f"Monitor {profile.name}", sections, subtitle=profile.source)
 
 
-def _curves(profile: Profile) -> Figure:
-    brightest = max(fit.brightest for fit in profile.fits.values())
-    chart = Chart(Axis.numeric("Level", [0, 255]), Axis.numeric("cd/m²", [0, brightest]))
+def _curves(profile: Profile, ax: Axes) -> None:
     for channel, fit in profile.fits.items():
-        chart.line(np.arange(256), fit.luminance, _SERIES[channel])
-        levels, values = np.transpose(profile.readings[channel])
-        chart.points(levels, values, _SERIES[channel])
-    chart.legend({channel: _SERIES[channel] for channel in profile.fits})
-    caption = "The readings and the fitted curves. A kink points to a mistyped reading."
-    return Figure(f"{profile.name}-curves", chart, caption, "Luminance against display level")
+        (colour, marker), (levels, values) = (
+            list(_GUNS[channel]),
+            np.transpose(profile.readings[channel]),
+        )
+        ax.plot(fit.luminance, color=colour)
+        dots(ax, levels, values, color=colour, marker=marker, label=channel)
+    ax.set(xlabel="Level (0 to 255)", ylabel="Luminance (cd/m²)")
+    key(ax)
 
 
-def _verification(profile: Profile) -> Figure:
+def _verification(profile: Profile, ax: Axes) -> None:
     levels, measured = np.transpose(profile.verification)
     curve = profile.grey_luminance()
     intended = curve[levels.astype(int)]
-    errors, limit = 100 * (measured - intended) / np.ptp(curve), 100 * TOLERANCE
-    chart = Chart(
-        Axis.numeric("Intended cd/m²", intended),
-        Axis.numeric("Error, % of the range", errors, [-limit, limit]),
-    )
-    for bound in (-limit, limit):
-        chart.rule(y=bound)
-    chart.points(intended, errors)
-    caption = "Linearised greys, measured afterwards. They should lie between the dashed lines."
-    return Figure(f"{profile.name}-verification", chart, caption, "Error against luminance")
+    rule(ax, -100 * TOLERANCE)
+    rule(ax, 100 * TOLERANCE)
+    dots(ax, intended, 100 * (measured - intended) / np.ptp(curve))
+    ax.set(xlabel="Intended luminance (cd/m²)", ylabel="Error (% of the range)")

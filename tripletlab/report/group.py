@@ -1,14 +1,15 @@
 """The page of a study with several observers."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
-from tripletlab.report.group_figures import (
-    difference_figures,
-    measure_figure,
-    model_figures,
-    overlay_figures,
-)
+import numpy as np
+
+from tripletlab.plots.drawing import CONDITIONS, GROUPS, value_name
+from tripletlab.plots.group import draw_difference, draw_strips
+from tripletlab.plots.stability import plot_stability
+from tripletlab.report.figures import Figure
 from tripletlab.report.page import (
     Block,
     Facts,
@@ -21,9 +22,16 @@ from tripletlab.report.page import (
     write_page,
 )
 from tripletlab.report.references import references_in
-from tripletlab.report.scale import scale_figures
-from tripletlab.report.sections import Results
+from tripletlab.report.scale import MOST_DIMENSIONS, scale_blocks
 from tripletlab.report.words import counted, listed, p_text
+from tripletlab.results.group import (
+    Comparison,
+    Effect,
+    Effects,
+    GroupResults,
+    GroupWithMean,
+    Observer,
+)
 
 MEASURES = {
     "train_accuracy": "Training accuracy",
@@ -34,10 +42,11 @@ MEASURES = {
     "response_time": "Median time (s)",
     "agreement": "Agreement with the others",
 }
+_WIDE = (7.8, 2.3)
 _LONG = 40  # rows, past which a table starts folded
 
 
-def write_group_report(group: Results, path: Path, thumbnails: Mapping[str, bytes]) -> Path:
+def write_group_report(group: GroupResults, path: Path, thumbnails: Mapping[str, bytes]) -> Path:
     headline, *rest = group["finding"]
     finding: list[Block] = [Headline(headline), *filter(None, [" ".join(rest)])]
     methods: list[Block] = []
@@ -46,12 +55,10 @@ def write_group_report(group: Results, path: Path, thumbnails: Mapping[str, byte
     sections = [
         Section("Finding", [*finding, *_facts(group), *map(Note, group["warnings"])]),
         Section("Mean scale", _scale(group, thumbnails)),
-        Section("Observers", _observers(group["observers"])),
+        Section("Observers", _observers(group)),
         Section("Models", _models(group)),
         Section("Groups", _groups(group)),
-        Section(
-            "Conditions", [b for pair in group["conditions"] for b in _difference(group, pair)]
-        ),
+        Section("Conditions", _conditions(group)),
         Section("Files", _files(group)),
         Section("Methods", methods),
     ]
@@ -64,7 +71,7 @@ def write_group_report(group: Results, path: Path, thumbnails: Mapping[str, byte
 _OWN_METHODS = "Each observer's report has the paragraph on how their own scale was estimated."
 
 
-def _facts(group: Results) -> list[Block]:
+def _facts(group: GroupResults) -> list[Block]:
     if not group["scale"]:
         return []
     trials = sum(o["n_trials"] for o in group["observers"] if o["id"] in group["in_mean"])
@@ -77,39 +84,60 @@ def _facts(group: Results) -> list[Block]:
     return [Facts({name: f"{count:,}" for name, count in counts.items()})]
 
 
-def _scale(group: Results, thumbnails: Mapping[str, bytes]) -> list[Block]:
-    if not (scale := group["scale"]):
+def _scale(group: GroupResults, thumbnails: Mapping[str, bytes]) -> list[Block]:
+    if not group["scale"]:
         return []
-    units = "The mean is centred and has a root mean square of 1."
+    scale = group["scale"]
+    units = "The mean is centred, and one scale unit is its root mean square."
     if anchors := group["anchors"]:
-        units = f"In the mean, “{anchors[0]}” is the origin and “{anchors[1]}” is 1 away from it."
-    if group["n_observers"] == 1:
-        scale = scale | {"low": None, "high": None}
+        units = f"“{anchors[0]}” is its origin, and “{anchors[1]}” is one scale unit from that."
+    intervals = "90% intervals of the mean" if group["n_observers"] > 1 else ""
     numbers = range(1, group["dimension"] + 1)
     header = [name for k in numbers for name in (f"Dimension {k}", "Standard error")]
     rows = [
         [label, *(cell for pair in zip(values, errors, strict=True) for cell in pair)]
         for label, values, errors in zip(
-            *map(scale.get, ("labels", "values", "error")), strict=True
+            scale["labels"], scale["values"], scale["error"], strict=True
         )
     ]
     return [
-        f"Each scale was shifted, turned, mirrored and resized to lie closest to the mean. {units}",
-        *scale_figures(scale, group["parameters"], thumbnails, "90% intervals of the mean"),
-        *overlay_figures(group),
+        f"Each scale was shifted, turned, mirrored and resized to fit the mean best. {units}",
+        *scale_blocks(group, thumbnails, intervals),
+        *(_overlay(group, dimension) for dimension in numbers[:MOST_DIMENSIONS]),
         Table(["Stimulus", *header], rows, "The mean scale, as in mean_scale.csv.", folded=True),
     ]
 
 
-def _observers(observers: list[Results]) -> list[Block]:
-    known = [name for name in MEASURES if any(o[name] is not None for o in observers)]
+def _overlay(group: GroupWithMean, dimension: int) -> Figure:
+    what = value_name(dimension, group["dimension"], "")
+    caption = f"{what} of the mean, and of all aligned scales in it."
+    draw = partial(plot_stability, group, dimension=dimension)
+    return Figure(f"observers-dimension-{dimension}", draw, caption, caption, _WIDE)
+
+
+def _measures(observer: Observer) -> dict[str, float | None]:
+    return {
+        "train_accuracy": observer["train_accuracy"],
+        "test_accuracy": observer["test_accuracy"],
+        "train_test_gap": observer["train_test_gap"],
+        "catch_accuracy": observer["catch_accuracy"],
+        "consistency": observer["consistency"],
+        "response_time": observer["response_time"],
+        "agreement": observer["agreement"],
+    }
+
+
+def _observers(group: GroupResults) -> list[Block]:
+    observers = group["observers"]
+    known = [name for name in MEASURES if any(_measures(o)[name] is not None for o in observers)]
+    atypical = {group["least_typical"]: "least typical"}
     rows = [
         [
             Link(o["id"], o["report"]),
             o["n_trials"],
             f"≥ {o['dimension']}" if o["dimension_at_least"] else o["dimension"],
-            *(o[name] for name in known),
-            "; ".join(filter(None, [o["not_in_mean"], *o["flags"]])),
+            *(_measures(o)[name] for name in known),
+            "; ".join(filter(None, [o["not_in_mean"], atypical.get(o["id"]), *o["flags"]])),
         ]
         for o in observers
     ]
@@ -131,38 +159,41 @@ def _digits(value: float | None) -> str | None:
     return None if value is None else f"{value:.3g}".replace("-", "−")
 
 
-def _models(group: Results) -> list[Block]:
-    if not (models := group["models"]):
+def _models(group: GroupResults) -> list[Block]:
+    if not group["scale"] or not (models := group["models"]) or not group["effects"]:
         return []
-    blocks: list[Block] = list(model_figures(group))
+    scores = {
+        name: dict(zip(models["observers"], r2, strict=True)) for name, r2 in models["r2"].items()
+    }
+    medians = listed([f"{name} {r2:.2f}" for name, r2 in models["median_r2"].items()])
+    caption = "How well each observer is predicted by models of the others. Lines are medians."
+    draw = partial(draw_strips, columns=scores, measure="Variance explained (R²)")
+    blocks: list[Block] = [Figure("model-scores", draw, caption, f"Median R²: {medians}.")]
     if curves := models["curves"]:
         rows = [
             [
                 ", ".join(f"{k} {v:z.3g}" for k, v in curve["fixed"].items()) or "all stimuli",
                 curve["dimension"],
-                *(_digits(curve[key]) for key in "abc"),
+                *map(_digits, (curve["a"], curve["b"], curve["c"])),
             ]
             for curve in curves
         ]
         caption = f"The curves a + b·cˣ that fit the mean scale best, where x is {models['along']}."
         blocks.append(Table(["At", "Dimension", "a", "b", "c"], rows, caption, len(rows) > 6))
-    return blocks + _effects(group["effects"], group["dimension"])
+    return blocks + _effects(group["effects"], group)
 
 
-def _effects(effects: Results, dimension: int) -> list[Block]:
-    def figures(row: Results, estimate: str) -> list[str | None]:
-        return [
-            _digits(row[estimate]),
-            _digits(row["error"]),
-            _p(row["p_value"]),
-            _p(row["p_holm"]),
-        ]
+def _effects(effects: Effects, group: GroupWithMean) -> list[Block]:
+    def figures(row: Effect, estimate: float) -> list[str | None]:
+        return [_digits(estimate), _digits(row["error"]), _p(row["p_value"]), _p(row["p_holm"])]
 
     caption = (
         "The linear model. Variables are centred, so each slope holds at the mean of the others. "
         f"The t-tests compare observers' own slopes, with {effects['freedom']} degrees of freedom."
     )
-    if dimension > 1:
+    if group["groups"]:
+        caption += f" The groups go by {group['groups']['variable']}."
+    if group["dimension"] > 1:
         caption += (
             " The answers do not fix how the scale is turned, so a slope is the distance moved for "
             "each unit, in whatever direction."
@@ -170,10 +201,12 @@ def _effects(effects: Results, dimension: int) -> list[Block]:
     if effects["not_fitted"]:
         caption += f" These data leave no room to fit {listed(effects['not_fitted'])} as well."
     tested = ["Standard error", "p", "p (Holm)"]
-    rows = [[term["term"], *figures(term, "coefficient")] for term in effects["terms"]]
+    rows = [[term["term"], *figures(term, term["coefficient"])] for term in effects["terms"]]
     blocks: list[Block] = [Table(["Term", "Slope", *tested], rows, caption, len(rows) > _LONG)]
     if angles := effects["angles"]:
-        rows = [[listed(angle["parameters"]), *figures(angle, "degrees")] for angle in angles]
+        rows = [
+            [listed(angle["parameters"]), *figures(angle, angle["degrees"])] for angle in angles
+        ]
         caption = (
             "The angle between the directions in which two parameters move a stimulus, tested "
             "against 90°. Below 90°, a rise in one looks partly like a rise in the other."
@@ -182,26 +215,55 @@ def _effects(effects: Results, dimension: int) -> list[Block]:
     return blocks
 
 
-def _groups(group: Results) -> list[Block]:
-    if not (groups := group["groups"]):
+def _groups(group: GroupResults) -> list[Block]:
+    if not group["scale"] or not (groups := group["groups"]):
         return []
-    names, tests = groups["names"], groups["tests"]
-    members = [f"“{n}” are {listed(m, 20)}" for n, m in zip(names, groups["members"], strict=True)]
+    names, tests = groups["titles"], groups["tests"]
+    members = [f"{n}: {listed(m, 20)}" for n, m in zip(names, groups["members"], strict=True)]
     rows = [
         [MEASURES[t["measure"]], *t["medians"], f"{t['u']:g}", _p(t["p_value"]), _p(t["p_holm"])]
         for t in tests
     ]
     header = ["Measure", *(f"Median, {name}" for name in names), "U", "p", "p (Holm)"]
-    return [
-        f"By {groups['rule']}: {'; '.join(members)}.",
-        *(measure_figure(group, test, MEASURES[test["measure"]]) for test in tests),
-        Table(header, rows, "Two-sided Mann-Whitney tests."),
-        *_difference(group, groups | {"counts": list(map(len, groups["members"]))}),
+    blocks: list[Block] = [
+        f"There are two groups. {'. '.join(f'With {each}' for each in members)}."
     ]
+    used = [o for o in group["observers"] if o["id"] in group["in_mean"]]
+    variable = groups["variable"] + (f" ({groups['unit']})" if groups["unit"] else "")
+    for test in tests:
+        measure, name = test["measure"], MEASURES[test["measure"]]
+        known = [(o, 100 * value) for o in used if (value := _measures(o)[measure]) is not None]
+        columns = {
+            side: {o["id"]: value for o, value in known if o["participant"] in people}
+            for side, people in zip(groups["names"], groups["members"], strict=True)
+        }
+        draw = partial(
+            draw_strips, columns=columns, measure=f"{name} (%)", variable=variable, colours=GROUPS
+        )
+        caption = f"{name} by {variable}, {p_text(test['p_value'])}. Lines are medians."
+        blocks.append(Figure(f"groups-{measure}", draw, caption, caption, (3.2, 1.9)))
+    blocks.append(Table(header, rows, "Two-sided Mann-Whitney tests."))
+    return blocks + _difference(group, groups, names, list(map(len, groups["members"])), GROUPS)
 
 
-def _difference(group: Results, compared: Results) -> list[Block]:
-    (first, second), (few, more) = compared["names"], compared["counts"]
+def _conditions(group: GroupResults) -> list[Block]:
+    if not group["scale"]:
+        return []
+    blocks = []
+    for k, pair in enumerate(group["conditions"]):
+        colours = CONDITIONS[0], CONDITIONS[1 + k % (len(CONDITIONS) - 1)]
+        blocks += _difference(group, pair, pair["names"], pair["counts"], colours)
+    return blocks
+
+
+def _difference(
+    group: GroupWithMean,
+    compared: Comparison,
+    names: list[str],
+    counts: list[int],
+    colours: Sequence[str],
+) -> list[Block]:
+    (first, second), (few, more) = names, counts
     if not (difference := compared["difference"]):
         return [f"“{first}” and “{second}” have too few scales to tell a difference from noise."]
     basis = {
@@ -212,10 +274,23 @@ def _difference(group: Results, compared: Results) -> list[Block]:
     text = f"“{second}” is compared with “{first}” {basis}. Only a difference in shape can show."
     if difference["p_value"] is not None:
         text += f" Over all stimuli, {p_text(difference['p_value'])} in a permutation test."
-    return [text, *difference_figures(group["scale"]["labels"], compared)]
+    blocks: list[Block] = [text]
+    labels, sizes = group["scale"]["labels"], np.abs(difference["difference"]).T
+    series = dict(zip(names, colours, strict=True))
+    for k, size in enumerate(sizes[:MOST_DIMENSIONS], start=1):
+        what = value_name(k, len(sizes), "")
+        caption = f"{what}, and “{second}” less “{first}” with a 90% interval for each stimulus."
+        alt = f"{caption} They differ most at {labels[size.argmax()]}, by {size.max():.2f}."
+        draw = partial(
+            draw_difference, labels=labels, found=difference, colours=series, dimension=k
+        )
+        blocks.append(
+            Figure(f"difference-{compared['names'][1]}-dimension-{k}", draw, caption, alt, _WIDE)
+        )
+    return blocks
 
 
-def _files(group: Results) -> list[Block]:
+def _files(group: GroupResults) -> list[Block]:
     rows = [
         [
             f["name"],

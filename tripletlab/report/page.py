@@ -1,5 +1,6 @@
 """The frame of every report: sections of paragraphs, tables and figures on one offline page."""
 
+import base64
 import numbers
 import re
 from collections.abc import Sequence
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import jinja2
 
-from tripletlab.report.chart import Chart
+from tripletlab.report.figures import Figure, render
 
 
 @dataclass(frozen=True)
@@ -56,16 +57,6 @@ class Table:
     """Whether the reader opens it by a click on the caption."""
 
 
-@dataclass(frozen=True)
-class Figure:
-    name: str
-    """The stem of its SVG file."""
-    chart: Chart
-    caption: str
-    alt: str
-    """What it shows, for a reader who cannot see it."""
-
-
 Block = str | Note | Headline | Facts | Items | Table | Figure
 
 
@@ -81,32 +72,36 @@ def write_page(
     sections: Sequence[Section],
     marks: Sequence[str] = (),
     subtitle: str = "",
+    parent: Link | None = None,
 ) -> Path:
     """Write the page, and each of its figures into the folder ``figures`` beside it.
 
     ``marks`` are a few words each that qualify the whole page, such as "Simulated data".
+    ``parent`` leads to the page that this one belongs to.
     """
     sections = [section for section in sections if section.blocks]
     figures = [b for section in sections for b in section.blocks if isinstance(b, Figure)]
-    files: dict[int, str] = {}
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if path.exists():  # an earlier analysis may have drawn figures that this one has not
-        for name in re.findall(rb'<a href="(figures/[a-z0-9-]+\.svg)">SVG<', path.read_bytes()):
-            (path.parent / name.decode()).unlink(missing_ok=True)
+    stems: dict[Figure, str] = {}
     for figure in figures:
         stem = re.sub("[^a-z0-9]+", "-", figure.name.lower()).strip("-")[:60]
-        taken = f"figures/{stem}.svg" in files.values()
-        files[id(figure)] = f"figures/{stem}-{len(files)}.svg" if taken else f"figures/{stem}.svg"
-        target = path.parent / files[id(figure)]
-        target.parent.mkdir(exist_ok=True)
-        target.write_text(figure.chart.svg(figure.alt, standalone=True), encoding="utf-8")
+        stems[figure] = f"{stem}-{len(stems)}" if stem in stems.values() else stem
+    drawn = {figure: render(figure) for figure in figures}
+    folder = path.parent / "figures"
+    (folder if figures else path.parent).mkdir(parents=True, exist_ok=True)
+    if path.exists():  # an earlier page may have had figures that this one has not
+        for name in re.findall(rb'<a download="([a-z0-9-]+\.(?:svg|pdf))"', path.read_bytes()):
+            (folder / name.decode()).unlink(missing_ok=True)
+    for figure in figures:
+        for extension, content in drawn[figure].files.items():
+            (folder / f"{stems[figure]}.{extension}").write_bytes(content)
     page = _template().render(
         title=title,
         subtitle=subtitle,
         marks=marks,
         sections=sections,
-        pictures={key: symbol for f in figures for key, symbol in f.chart.pictures.items()},
-        file_of=lambda figure: files[id(figure)],
+        parent=parent,
+        drawn=drawn,
+        stems=stems,
     )
     path.write_text(page, encoding="utf-8", errors="replace")
     return path
@@ -141,6 +136,9 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        cell=_cell, kind=lambda block: type(block).__name__, numeric_columns=_numeric_columns
+        cell=_cell,
+        kind=lambda block: type(block).__name__,
+        numeric_columns=_numeric_columns,
+        base64=lambda content: base64.b64encode(content).decode(),
     )
     return environment.get_template("page.html")

@@ -3,9 +3,18 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from tripletlab.report.page import Block, Facts, Headline, Items, Note, Section, Table, write_page
-from tripletlab.report.scale import extremes_table, scale_figures
-from tripletlab.report.sections import Results
+from tripletlab.report.page import (
+    Block,
+    Facts,
+    Headline,
+    Items,
+    Link,
+    Note,
+    Section,
+    Table,
+    write_page,
+)
+from tripletlab.report.scale import scale_blocks
 from tripletlab.report.sections.dimension import dimension_blocks
 from tripletlab.report.sections.quality import quality_blocks
 from tripletlab.report.sections.stability import stability_blocks
@@ -13,6 +22,7 @@ from tripletlab.report.sections.timing import timing_blocks
 from tripletlab.report.sections.tracking import tracking_blocks
 from tripletlab.report.sections.violations import violation_blocks
 from tripletlab.report.words import counted, listed
+from tripletlab.results.participant import Results
 
 
 def write_report(results: Results, path: Path, thumbnails: Mapping[str, bytes]) -> Path:
@@ -42,7 +52,8 @@ def write_report(results: Results, path: Path, thumbnails: Mapping[str, bytes]) 
         listed(results["sources"], 2),
     ]
     title = ": ".join(filter(None, [results["experiment"], results["participant"]]))
-    return write_page(path, title, sections, marks, " · ".join(filter(None, about)))
+    parent = Link("Group report", href) if (href := results["group_report"]) else None
+    return write_page(path, title, sections, marks, " · ".join(filter(None, about)), parent)
 
 
 def _finding_blocks(results: Results) -> list[Block]:
@@ -63,22 +74,21 @@ def _finding_blocks(results: Results) -> list[Block]:
 
 
 def _scale_blocks(results: Results, thumbnails: Mapping[str, bytes]) -> list[Block]:
-    scale = results["scale"]
-    if not scale:
+    if not results["scale"]:
         return []
-    curves = results["interpolation"]["curves"] if results["interpolation"] else ()
-    blocks: list[Block] = [
-        "Only distances carry meaning. By convention the scale is centred on zero, and its "
-        "coordinates have a root mean square of 1."
+    scale = results["scale"]
+    parts = {"Dimension {}": scale["values"], "5%": scale["low"], "95%": scale["high"]}
+    columns = [
+        (name.format(k + 1), [row[k] for row in part])
+        for k in range(results["dimension"])
+        for name, part in parts.items()
+        if part
     ]
-    blocks += scale_figures(scale, results["parameters"], thumbnails, curves=curves)
-    if results["dimension"] > 1:
-        blocks.append(extremes_table(scale))
-    header, columns = ["Stimulus"], [scale["labels"]]
-    ends = {"low": "5%", "high": "95%"} if scale["low"] else {}
-    for index in range(results["dimension"]):
-        for key, name in {"values": f"Dimension {index + 1}", **ends}.items():
-            header.append(name)
-            columns.append([row[index] for row in scale[key]])
-    rows = list(zip(*columns, strict=True))
-    return [*blocks, Table(header, rows, "The scale's values, as in scale.csv", folded=True)]
+    rows = list(zip(scale["labels"], *(cells for _, cells in columns), strict=True))
+    header = ["Stimulus", *(name for name, _ in columns)]
+    return [
+        "Only distances carry meaning. By convention the scale is centred on zero, and one scale "
+        "unit is the root mean square of its coordinates.",
+        *scale_blocks(results, thumbnails, "90% intervals" if scale["low"] else ""),
+        Table(header, rows, "The scale's values, as in scale.csv", folded=True),
+    ]

@@ -1,14 +1,13 @@
 """How many dimensions: both tests, with the size of each gain."""
 
-from typing import Any
+from functools import partial
 
-import numpy as np
-
-from tripletlab.report.axis import Axis
-from tripletlab.report.chart import Chart
-from tripletlab.report.page import Block, Figure, Table
-from tripletlab.report.sections import Results
+from tripletlab.plots.dimension import plot_dimension
+from tripletlab.report.figures import Figure
+from tripletlab.report.page import Block, Table
 from tripletlab.report.words import dimensions_text, listed, p_text
+from tripletlab.results.participant import Results
+from tripletlab.results.scale import AccuracyCurve, DimensionTest
 
 NAMES = {"likelihood": "likelihood test", "accuracy": "accuracy test"}
 UNTESTED = (
@@ -26,10 +25,10 @@ def dimension_blocks(results: Results) -> list[Block]:
     blocks: list[Block] = [_verdicts(tests)]
     if results["trials_for_dimension"]:
         blocks.append("With so few data, a test gives only a lower bound.")
-    if "accuracy" in tests:
-        blocks.append(_accuracy_figure(tests["accuracy"]["accuracy"]))
+    if "accuracy" in tests and (curve := tests["accuracy"]["accuracy"]):
+        blocks.append(_accuracy_figure(results, curve))
     if tests["likelihood"]["gains"]:
-        blocks.append(_gain_figure(tests["likelihood"]))
+        blocks.append(_gain_figure(results, tests["likelihood"]))
     rows = [
         [
             NAMES[method].capitalize(),
@@ -49,7 +48,7 @@ def dimension_blocks(results: Results) -> list[Block]:
     return blocks
 
 
-def _verdicts(tests: dict[str, Any]) -> str:
+def _verdicts(tests: dict[str, DimensionTest]) -> str:
     found = {m: dimensions_text(test["dimension"], test["at_least"]) for m, test in tests.items()}
     text = f"The likelihood test finds {found['likelihood']}."
     if "accuracy" not in tests:
@@ -71,44 +70,22 @@ def _signed(value: float | None, method: str) -> str | None:
     return format(value, "+z.2%" if method == "accuracy" else "+z,.1f").replace("-", "−")
 
 
-def _accuracy_figure(curve: dict[str, Any]) -> Figure:
-    train, test, error = (100 * np.array(curve[key]) for key in ("train", "test", "test_error"))
-    at = np.arange(len(test))
-    y = Axis.numeric("Comparisons predicted (%)", train, test - error, test + error)
-    chart = Chart(Axis.named("Dimensions", curve["dimensions"]), y)
-    chart.legend({"held-out trials": 0, "training trials": 1})
-    for series, values in enumerate([test, train]):
-        chart.line(at, values, series)
-        chart.points(at, values, series, [f"{value:.1f}%" for value in values])
-    chart.whiskers(at, test - error, test + error)
-    steps = [f"{value:.1f}% in {d}" for d, value in zip(curve["dimensions"], test, strict=True)]
+def _accuracy_figure(results: Results, curve: AccuracyCurve) -> Figure:
+    steps = [f"{a:.1%} in {d}" for d, a in zip(curve["dimensions"], curve["test"], strict=True)]
     return Figure(
         "accuracy-by-dimension",
-        chart,
+        partial(plot_dimension, results, method="accuracy"),
         "The accuracy of SOE scales by dimension, ± 1 standard error. A real dimension raises it "
         "on held-out trials, and not only on those that the scale was fitted to.",
         f"Held-out accuracy by number of dimensions: {listed(steps, 12)}.",
     )
 
 
-def _gain_figure(test: dict[str, Any]) -> Figure:
-    gains = test["gains"]
-    sizes, needed = (np.array([g[key] for g in gains], dtype=float) for key in ("gain", "needed"))
-    accepted, at = np.array([gain["accepted"] for gain in gains]), np.arange(len(gains))
-    steps = [f"{gain['dimension'] - 1}→{gain['dimension']}" for gain in gains]
-    chart = Chart(Axis.named("Dimensions", steps), Axis.numeric("Gain", sizes, needed, [0]))
-    chart.legend({"accepted": 0, "not accepted": 1, "gain needed": 6})
-    chart.bars(at[accepted], sizes[accepted], 0)
-    chart.bars(at[~accepted], sizes[~accepted], 1)
-    chart.points(at, needed, 6)
-    described = [
-        f"{step}: {size:.1f}, needing {limit:.1f}"
-        for step, size, limit in zip(steps, sizes, needed, strict=True)
-    ]
+def _gain_figure(results: Results, test: DimensionTest) -> Figure:
+    gains = [f"{g['dimension']}: {_signed(g['gain'], 'likelihood')}" for g in test["gains"]]
     return Figure(
         "gain-by-dimension",
-        chart,
-        f"What each added dimension gains in the likelihood test, in {test['unit']}. "
-        "The dot is the gain that it needs.",
-        f"Gains by added dimension. {'; '.join(described)}.",
+        partial(plot_dimension, results, method="likelihood"),
+        "What each added dimension gains in the likelihood test, and the gain that it needs.",
+        f"Gains by added dimension. {'; '.join(gains)}.",
     )

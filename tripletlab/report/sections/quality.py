@@ -1,40 +1,60 @@
 """Whether the observer did the task, and which trials went into the fit."""
 
-from typing import Any
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from tripletlab.inference.behaviour import ALPHA
-from tripletlab.report.axis import Axis
-from tripletlab.report.chart import Chart
-from tripletlab.report.page import Block, Figure, Table
-from tripletlab.report.sections import Results
+from tripletlab.plots.drawing import dots, include, title
+from tripletlab.plots.violations import rating_unit
+from tripletlab.report.figures import Figure
+from tripletlab.report.page import Block, Table
 from tripletlab.report.words import counted, listed, p_text
-from tripletlab.scaling.questions import PAIR_RATING
+from tripletlab.results.observer import Course, ResponseTime
+from tripletlab.results.participant import Results
 
-COURSES = {
-    "agreement": ("Agreement with the scale", " (%)", 100, "{:.0%}"),
-    "rating": ("Mean dissimilarity rating", "", 1, "{:.2f}"),
-    "response_time": ("Median response time", " (s)", 1, "{:.2f} s"),
-}
-"""For each measure of drift: its name, unit, factor for the figure and format for the table."""
+
+class Drift(NamedTuple):
+    """A measure over the session, which is shown as ``zero + factor * value``."""
+
+    key: str
+    course: Course
+    name: str
+    unit: str
+    form: str
+    span: list[float]
+    """What the axis must reach."""
+    factor: float = 1
+    zero: float = 0
+
+    def text(self, value: float) -> str:
+        return self.form.format(self.zero + self.factor * value)
 
 
 def quality_blocks(results: Results) -> list[Block]:
-    behaviour = results["behaviour"]
-    drift = {key: course for key, course in (behaviour["drift"] or {}).items() if course}
     matrix = results["source"] == "matrix"
-    rows = _fit_rows(results) + _behaviour_rows(behaviour, matrix)
-    for key, course in drift.items():
-        name, _, _, form = COURSES[key]
-        change = f"{form.format(course['first_third'])} → {form.format(course['last_third'])}"
+    rows = _fit_rows(results) + _behaviour_rows(results)
+    figures = []
+    if times := results["behaviour"]["response_time"]:
+        origin = (
+            "from the first stimulus's onset" if results["sessions"] else "as the table gives them"
+        )
+        caption = f"Response times, {origin}. The last bar also holds all longer ones."
+        alt = f"A histogram of {times['n']:,} times, with a median of {times['median']:.2f} s."
+        figures.append(Figure("response-times", partial(_times, times), caption, alt, (3.4, 1.8)))
+    for drift in _drifts(results):
+        course = drift.course
+        change = f"{drift.text(course['first_third'])} → {drift.text(course['last_third'])}"
         verdict = _verdict(course["p_value"], course["sizeable"], "drift")
         reading = f"From the first third to the last. {verdict} ({p_text(course['p_value'])})."
-        rows.append([name, change, reading])
+        rows.append([drift.name, change, reading])
+        caption, draw = f"{drift.name} over the trials.", partial(_course, drift)
+        figures.append(
+            Figure(f"drift-in-{drift.key}", draw, caption, f"{caption} {change}.", (3.4, 1.8))
+        )
     blocks: list[Block] = [Table(["Measure", "Value", "Reading"], rows)] if rows else []
-    if behaviour["response_time"]:
-        blocks.append(_time_figure(behaviour["response_time"], bool(results["sessions"])))
-    blocks += [_course_figure(key, course) for key, course in drift.items()]
     counts = [
         [
             "Fitted" if results["scale"] else "Read" if matrix else "Answered main trials",
@@ -42,7 +62,7 @@ def quality_blocks(results: Results) -> list[Block]:
         ]
     ]
     counts += [[f"Left out: {reason}", count] for reason, count in results["left_out"].items()]
-    return [*blocks, Table(["Entries" if matrix else "Trials and rows", "Count"], counts)]
+    return [*blocks, *figures, Table(["Entries" if matrix else "Trials and rows", "Count"], counts)]
 
 
 def _verdict(p_value: float, sizeable: bool, effect: str) -> str:
@@ -57,7 +77,7 @@ def _verdict(p_value: float, sizeable: bool, effect: str) -> str:
 def _fit_rows(results: Results) -> list[list[str]]:
     if not (quality := results["quality"]):
         return []
-    if results["task"] == PAIR_RATING.name:
+    if results["response_type"] != "choice":
         reading = "Pairs of values put in the right order, by a scale fitted without them."
     else:
         reading = "Comparisons predicted, in trials that the scale was not fitted to."
@@ -76,12 +96,12 @@ def _fit_rows(results: Results) -> list[list[str]]:
     ]
 
 
-def _behaviour_rows(behaviour: dict[str, Any], matrix: bool) -> list[list[str]]:
-    rows = []
-    for kind in ("catch", "practice"):
-        if known := behaviour[kind]:
+def _behaviour_rows(results: Results) -> list[list[str]]:
+    behaviour, matrix, rows = results["behaviour"], results["source"] == "matrix", []
+    for kind, known in (("Catch", behaviour["catch"]), ("Practice", behaviour["practice"])):
+        if known:
             reading = f"Correct of {counted(known['n'], 'trial')}. Chance is {known['chance']:.0%}."
-            rows.append([f"{kind.capitalize()} accuracy", f"{known['accuracy']:.1%}", reading])
+            rows.append([f"{kind} accuracy", f"{known['accuracy']:.1%}", reading])
     if repeats := behaviour["repeats"]:
         among = counted(repeats["n"], "repeated pair" if matrix else "repeated trial")
         if repeats["consistency"] is not None:
@@ -89,7 +109,9 @@ def _behaviour_rows(behaviour: dict[str, Any], matrix: bool) -> list[list[str]]:
             reading = f"The same choice as before, in {among}. Chance is {repeats['chance']:.0%}."
         else:
             value = "–" if repeats["correlation"] is None else f"r = {repeats['correlation']:.2f}"
-            reading = f"In {among}, ratings moved by {repeats['mean_difference']:.2f} on average."
+            factor, unit = rating_unit(results)
+            moved = factor * repeats["mean_difference"]
+            reading = f"In {among}, ratings moved by {moved:.2f} {unit} on average."
         rows.append(["Consistency on repeats", value, reading])
     if sides := behaviour["side_bias"]:
         shares = listed([f"{share:.0%}" for share in sides["shares"]], 24)
@@ -107,32 +129,34 @@ def _behaviour_rows(behaviour: dict[str, Any], matrix: bool) -> list[list[str]]:
     return rows
 
 
-def _time_figure(times: dict[str, Any], recorded_here: bool) -> Figure:
-    origin = "from the first stimulus's onset" if recorded_here else "as the table gives them"
-    edges, counts = np.array(times["histogram"]["edges"]), times["histogram"]["counts"]
-    y = Axis.numeric("Trials", [0, 1.1 * max(counts)], margin=0, whole=True)
-    chart = Chart(Axis.numeric("Response time (s)", edges, margin=0.02), y, height=170)
-    chart.bars((edges[:-1] + edges[1:]) / 2, counts, spacing=edges[1])
-    return Figure(
-        "response-times",
-        chart,
-        f"Response times, {origin}. The last bar also holds all longer ones.",
-        f"A histogram of {times['n']:,} response times, with a median of {times['median']:.2f} s.",
-    )
+def _drifts(results: Results) -> list[Drift]:
+    if not (found := results["behaviour"]["drift"]):
+        return []
+    drifts = []
+    if course := found["agreement"]:
+        name = "Agreement with the scale"
+        drifts.append(Drift("agreement", course, name, "%", "{:.0f}%", [50, 100], 100))
+    if course := found["rating"]:
+        drift = Drift("rating", course, "Mean rating", rating_unit(results)[1], "{:.2f}", [0])
+        if given := results["rating_scale"]:
+            span = [given["lowest"], given["highest"]]
+            drift = drift._replace(span=span, factor=given["per_unit"], zero=given["at_zero"])
+        drifts.append(drift)
+    if course := found["response_time"]:
+        drifts.append(Drift("response_time", course, "Median response time", "s", "{:.2f} s", [0]))
+    return drifts
 
 
-def _course_figure(key: str, course: dict[str, Any]) -> Figure:
-    name, unit, factor, form = COURSES[key]
-    values = factor * np.array(course["values"])
-    span = {"agreement": [50, 100], "rating": [0], "response_time": [0]}[key]
-    x = Axis.numeric("Trial", course["trials"], [1], whole=True)
-    chart = Chart(x, Axis.numeric(name + unit, values, span), height=170)
-    chart.line(course["trials"], values)
-    chart.points(course["trials"], values, 0, [form.format(value) for value in course["values"]])
-    return Figure(
-        f"drift-in-{key}",
-        chart,
-        f"{name} over the trials.",
-        f"{name} went from {form.format(course['first_third'])} in the first third to "
-        f"{form.format(course['last_third'])} in the last.",
-    )
+def _times(times: ResponseTime, ax: Axes) -> None:
+    ax.stairs(times["histogram"]["counts"], times["histogram"]["edges"], fill=True)
+    title(ax.xaxis, "Response time (s)")
+    title(ax.yaxis, "Trials", whole=True)
+
+
+def _course(drift: Drift, ax: Axes) -> None:
+    values = drift.course["values"]
+    shown = drift.zero + drift.factor * np.array(values)
+    dots(ax, drift.course["trials"], shown, list(map(drift.text, values)), linestyle="-")
+    include(ax, *drift.span)
+    title(ax.xaxis, "Trial", whole=True)
+    title(ax.yaxis, f"{drift.name} ({drift.unit})")

@@ -1,24 +1,17 @@
 """Whether the stimuli appeared when, and for as long as, they were meant to."""
 
-from typing import Any
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
+from matplotlib.axes import Axes
 
-from tripletlab.report.axis import Axis
-from tripletlab.report.chart import Chart
-from tripletlab.report.page import Block, Figure, Table
-from tripletlab.report.sections import Results
+from tripletlab.plots.drawing import GREY, NAVY, dots, include, key, rule, title
+from tripletlab.report.figures import Figure
+from tripletlab.report.page import Block, Table
 from tripletlab.report.words import counted, listed
-
-ERRORS = {"onset_error_ms": "onset", "duration_error_ms": "duration"}
-COLUMNS = {
-    "trial": "Trial",
-    "intended_onset": "Intended onset",
-    "onset": "Onset",
-    "intended_offset": "Intended offset",
-    "offset": "Offset",
-    "dropped_frames": "Dropped frames",
-}
+from tripletlab.results.observer import Timing
+from tripletlab.results.participant import Results
 
 
 def timing_blocks(results: Results) -> list[Block]:
@@ -45,46 +38,51 @@ def timing_blocks(results: Results) -> list[Block]:
             f"In {counted(timing['trials_cut_short'], 'trial')}, a response or the deadline came "
             "before the intended offset, which is no error."
         )
-    sentences += [
-        f"{name.capitalize()}s were off by {timing[key]['median']:.1f} ms at the median and "
-        f"{timing[key]['worst']:.1f} ms at worst."
-        for key, name in ERRORS.items()
-        if timing[key]
+    errors = {"Onsets": timing["onset_error_ms"], "Durations": timing["duration_error_ms"]}
+    sizes = [
+        f"{name} were off by {error['median']:.1f} ms at the median and {error['worst']:.1f} ms at "
+        "worst."
+        for name, error in errors.items()
+        if error
     ]
-    blocks: list[Block] = [" ".join(sentences)]
-    if any(timing[key] for key in ERRORS):
-        blocks.append(_error_figure(timing))
+    blocks: list[Block] = [" ".join(sentences + sizes)]
+    times = timing["by_trial"]
+    if sizes:
+        draw, caption = partial(_errors, timing), "The largest timing error in each trial."
+        blocks.append(Figure("timing-errors", draw, caption, " ".join(sizes), (3.4, 1.8)))
     if timing["dropped_frames"]:
-        blocks.append(_dropped_figure(timing))
-    rows = list(zip(*(timing["by_trial"][key] for key in COLUMNS), strict=True))
+        draw, caption = partial(_dropped, timing), "Dropped frames in each trial."
+        alt = f"{caption} No trial lost more than {max(times['dropped_frames']):,}."
+        blocks.append(Figure("dropped-frames", draw, caption, alt, (3.4, 1.8)))
+    columns: dict[str, Sequence[object]] = {
+        "Trial": times["trial"],
+        "Intended onset": times["intended_onset"],
+        "Onset": times["onset"],
+        "Intended offset": times["intended_offset"],
+        "Offset": times["offset"],
+        "Dropped frames": times["dropped_frames"],
+    }
+    rows = list(zip(*columns.values(), strict=True))
     caption = "Intended and actual times of every trial, in seconds on the session clock"
-    return [*blocks, Table(list(COLUMNS.values()), rows, caption, folded=True)]
+    return [*blocks, Table(list(columns), rows, caption, folded=True)]
 
 
-def _error_figure(timing: dict[str, Any]) -> Figure:
-    trials = timing["by_trial"]["trial"]
-    errors = {name: timing["by_trial"][key] for key, name in ERRORS.items() if timing[key]}
-    frame = 1000 / min(timing["frame_rates"], default=np.nan)
-    y = Axis.numeric("Actual less intended (ms)", *errors.values(), [0, 1.2 * frame])
-    chart = Chart(Axis.numeric("Trial", trials, whole=True), y, height=170)
-    chart.legend({name: series for series, name in enumerate(errors)})
+def _errors(timing: Timing, ax: Axes) -> None:
+    times = timing["by_trial"]
+    onsets, durations = np.array([times["onset_error_ms"], times["duration_error_ms"]], dtype=float)
+    if timing["onset_error_ms"]:
+        dots(ax, times["trial"], onsets, small=True, label="onset")
+    if timing["duration_error_ms"]:
+        dots(ax, times["trial"], durations, small=True, color=GREY, marker="s", label="duration")
     if timing["frame_rates"]:
-        chart.rule(y=frame, label="one frame")
-    for series, values in enumerate(errors.values()):
-        chart.points(trials, values, series, small=True)
-    worst = max(timing[key]["worst"] for key in ERRORS if timing[key])
-    return Figure(
-        "timing-errors",
-        chart,
-        "The largest timing error in each trial.",
-        f"Timing errors by trial. The largest is {worst:.1f} ms.",
-    )
+        rule(ax, 1000 / min(timing["frame_rates"]), "one frame")
+    include(ax, 0)
+    title(ax.xaxis, "Trial", whole=True)
+    title(ax.yaxis, "Actual less intended (ms)")
+    key(ax)
 
 
-def _dropped_figure(timing: dict[str, Any]) -> Figure:
-    trials, dropped = timing["by_trial"]["trial"], timing["by_trial"]["dropped_frames"]
-    y = Axis.numeric("Dropped frames", [0, 1.1 * max(dropped)], margin=0, whole=True)
-    chart = Chart(Axis.numeric("Trial", trials, whole=True), y, height=170)
-    chart.whiskers(trials, 0, dropped, 1)
-    alt = f"Dropped frames by trial. No trial lost more than {max(dropped):,}."
-    return Figure("dropped-frames", chart, "Dropped frames in each trial.", alt)
+def _dropped(timing: Timing, ax: Axes) -> None:
+    ax.vlines(timing["by_trial"]["trial"], 0, timing["by_trial"]["dropped_frames"], NAVY)
+    title(ax.xaxis, "Trial", whole=True)
+    title(ax.yaxis, "Dropped frames", whole=True)

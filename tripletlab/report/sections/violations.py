@@ -1,41 +1,60 @@
 """Stimuli that no single space can hold."""
 
 from collections.abc import Mapping
-from typing import Any
+from functools import partial
 
 import numpy as np
 
-from tripletlab.report.axis import Axis
-from tripletlab.report.chart import Chart
-from tripletlab.report.layouts import plane_chart
-from tripletlab.report.markers import draw_markers
-from tripletlab.report.page import Block, Figure, Table
-from tripletlab.report.sections import Results
+from tripletlab.plots.violations import plot_violations, rating_unit
+from tripletlab.report.figures import Figure
+from tripletlab.report.page import Block, Table
 from tripletlab.report.words import counted, p_text, quoted
+from tripletlab.results.participant import FittedResults, Results
+from tripletlab.results.scale import Violations
 
 LISTED = 10
 
 
 def violation_blocks(results: Results, thumbnails: Mapping[str, bytes]) -> list[Block]:
-    labels, found = results["labels"], results["violations"]
-    if not found:
-        return _misfit_blocks(results) if results["scale"] else []
-    blocks: list[Block] = [_verdict(found, labels), _spectrum_figure(found)]
-    blocks.append(_projection_figure(found, "positive", labels, thumbnails))
+    if not results["scale"]:
+        return []
+    if not (found := results["violations"]):
+        return _misfit_blocks(results) if results["response_type"] == "choice" else []
+    labels, values = results["labels"], found["eigenvalues"]
+    caption = (
+        "The spectrum of the pseudo-Gram matrix. Euclidean distances have no negative eigenvalues."
+    )
+    alt = f"Of {len(values)} eigenvalues, {sum(value < -1e-9 for value in values)} are negative."
+    blocks: list[Block] = [
+        _verdict(found, labels),
+        Figure("spectrum", partial(plot_violations, results), caption, alt),
+    ]
+    readings = {"positive": "the part of the dissimilarities that a space can hold"}
     if np.any(found["negative"]):
-        blocks.append(_projection_figure(found, "negative", labels, thumbnails))
+        readings["negative"] = "the part that no space can hold, which may be only noise"
+        if found["real"]:
+            readings["negative"] = "a stimulus far from the rest is in conflict with them"
+    for sign, reading in readings.items():
+        draw = partial(plot_violations, results, kind=sign, pictures=thumbnails)
+        caption = f"The stimuli along the two leading {sign} directions: {reading}."
+        size = (3.4, 2.7) if len(labels) <= 25 else (7.6, 6)
+        blocks.append(Figure(f"{sign}-directions", draw, caption, caption, size))
     if found["triangles"]:
-        d = found["dissimilarities"]
+        factor, unit = rating_unit(results)
+        d = factor * np.array(found["dissimilarities"])
         rows = [
             [labels[i], labels[j], labels[via], d[i][j], d[i][via] + d[via][j]]
             for i, j, via in found["triangles"][:LISTED]
         ]
-        caption = "The worst violated triangles, in which a detour is shorter than the direct way."
+        caption = (
+            "The worst violated triangles, in which a detour is shorter than the direct way. "
+            f"Both are in {unit}, counted from the value that means identical."
+        )
         blocks.append(Table(["From", "To", "By way of", "Direct", "Detour"], rows, caption))
     return blocks
 
 
-def _misfit_blocks(results: Results) -> list[Block]:
+def _misfit_blocks(results: FittedResults) -> list[Block]:
     misfits = results["quality"]["poorly_predicted"]
     if not misfits:
         return ["The scale predicts no stimulus's trials worse than chance variation allows."]
@@ -52,14 +71,14 @@ def _misfit_blocks(results: Results) -> list[Block]:
     ]
 
 
-def _verdict(found: dict[str, Any], labels: list[str]) -> str:
+def _verdict(found: Violations, labels: list[str]) -> str:
     if found["real"] is None:
         text = "Too few pairs have two values to tell real violations from noise."
     elif found["real"]:
         text = "The data depart from Euclidean distances by more than their noise explains"
     else:
         text = "Noise can explain how the data depart from Euclidean distances"
-    if found["real"] is not None:
+    if found["real"] is not None and found["p_value"] is not None:
         text += f" ({p_text(found['p_value'])})."
     text += f" The mean dissimilarities violate {counted(found['n_triangles'], 'triangle')}"
     beyond = found["n_real_triangles"]
@@ -80,45 +99,3 @@ def _verdict(found: dict[str, Any], labels: list[str]) -> str:
     if found["missing_pairs"]:
         text += f" A fitted scale stands in for {counted(found['missing_pairs'], 'missing pair')}."
     return text
-
-
-def _spectrum_figure(found: dict[str, Any]) -> Figure:
-    values, subset = np.array(found["eigenvalues"]), found["subset_eigenvalues"]
-    at, floor = np.arange(1, len(values) + 1), found["noise_floor"]
-    y = Axis.numeric("Eigenvalue", values, [floor or 0])
-    chart = Chart(Axis.numeric("Direction", at, whole=True), y, height=240)
-    if floor is not None:
-        chart.rule(y=floor, label="noise floor")
-    chart.points(at, values, small=len(at) > 60)
-    if found["real"] and len(subset) < len(values):
-        chart.legend({"all stimuli": 0, "Euclidean subset": 1})
-        chart.points(at[: len(subset)], subset, 1, small=True)
-    return Figure(
-        "spectrum",
-        chart,
-        "The spectrum of the pseudo-Gram matrix. Euclidean distances have no negative eigenvalues.",
-        f"The eigenvalues fall from {values[0]:.2f} to {values[-1]:.2f}.",
-    )
-
-
-def _projection_figure(
-    found: dict[str, Any], sign: str, labels: list[str], thumbnails: Mapping[str, bytes]
-) -> Figure:
-    values = np.array(found[sign])
-    names = [f"{sign.capitalize()} direction {number}" for number in (1, 2)]
-    chart = plane_chart(values, names, *((330, 260) if len(labels) <= 25 else (760, 600)))
-    chart.points(values[:, 0], values[:, 1], 0, labels, small=True)
-    draw_markers(chart, np.column_stack(chart.pixels(*values.T)), labels, thumbnails)
-    reading = {
-        "positive": "the part of the dissimilarities that a space can hold",
-        "negative": "a stimulus far from the rest is in conflict with them",
-    }
-    if not found["real"]:
-        reading["negative"] = "the part that no space can hold, which may be only noise"
-    return Figure(
-        f"{sign}-directions",
-        chart,
-        f"The stimuli along the two leading {sign} directions: {reading[sign]}.",
-        f"The first {sign} direction runs from {labels[values[:, 0].argmin()]} "
-        f"to {labels[values[:, 0].argmax()]}.",
-    )
