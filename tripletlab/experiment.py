@@ -181,7 +181,7 @@ class Experiment:
             )
 
         def open_stage(setup: Setup) -> Iterator[Stage]:
-            person = observer or default_observer(plan.all_stimuli)
+            person = observer or default_observer(plan.all_stimuli, self.task.keeps_order)
             if isinstance(person, AdditiveObserver) and person.seed is None:
                 person = replace(person, seed=setup.seed + round(setup.start))
             with self.display.simulate(setup, SimulatedStage(plan, setup, person)) as stage:

@@ -35,7 +35,7 @@ from tripletlab.inference.groups.mean import (
 )
 from tripletlab.inference.groups.models import compare_models
 from tripletlab.inference.groups.screening import flag_outliers
-from tripletlab.inference.plain import plain
+from tripletlab.inference.json_values import json_values
 from tripletlab.report.words import listed
 from tripletlab.results.display import Summarised
 from tripletlab.results.group import (
@@ -143,7 +143,7 @@ def compute_group(
         "files": [],
         "problems": [],
     }
-    return cast(GroupResults, Summarised(plain({**common, **mean})))
+    return cast(GroupResults, Summarised(json_values({**common, **mean})))
 
 
 def _measures(found: Results) -> Measures:
@@ -268,7 +268,9 @@ def _groups(
         "by_head_speed": variable == "head" and "head" in tracked,
         "members": [list(groups.index[groups == name]) for name in names],
         "tests": mann_whitney(measures, in_second),
-        "difference": plain(scale_difference(aligned[~in_second], aligned[in_second], False, seed)),
+        "difference": json_values(
+            scale_difference(aligned[~in_second], aligned[in_second], False, seed)
+        ),
     }
 
 
@@ -295,6 +297,6 @@ def _conditions(
                 difference = single_difference(aligned[first + second], scales, sds)
         counts = [len(first), len(second)]
         compared.append(
-            {"names": [baseline, other], "counts": counts, "difference": plain(difference)}
+            {"names": [baseline, other], "counts": counts, "difference": json_values(difference)}
         )
     return compared

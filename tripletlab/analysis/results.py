@@ -19,7 +19,7 @@ from tripletlab.inference.behaviour import (
     source_of,
     summarize_behaviour,
 )
-from tripletlab.inference.plain import plain
+from tripletlab.inference.json_values import json_values
 from tripletlab.inference.timing import openings, summarize_timing
 from tripletlab.inference.tracking import summarize_tracking
 from tripletlab.results.display import Summarised
@@ -46,10 +46,10 @@ def compute_results(recording: Recording, options: Options | None = None) -> Res
         "behaviour": _behaviour(recording, fit, options.seed),
         "timing": summarize_timing(recording),
         "tracking": summarize_tracking(recording),
-        "options": plain(vars(options) | {"prior": options.prior_name}),
+        "options": json_values(vars(options) | {"prior": options.prior_name}),
         "group_report": None,
     }
-    results = cast(Results, Summarised(plain({**common, **fit})))
+    results = cast(Results, Summarised(json_values({**common, **fit})))
     doubts = find_doubts(results)
     results["finding"] = state_finding(results)
     results["warnings"] = [doubt.warning for doubt in doubts if doubt.warning]

@@ -143,12 +143,15 @@ class WeberObserver(AdditiveObserver):
         return distances * np.exp(noise)
 
 
-def default_observer(stimuli: Stimuli) -> AdditiveObserver:
+def default_observer(stimuli: Stimuli, ordered: bool) -> AdditiveObserver:
     """An observer for trying a script out.
 
     Its scale is the stimuli's first two numeric parameters or, without any, random points in a
-    plane. These are the same on every call, so that several sessions agree.
+    plane. These are the same on every call, so that several sessions agree. For an ``ordered``
+    (MLDS) task it is a line that rises with the stimuli's order, as that design assumes.
     """
+    if ordered:
+        return AdditiveObserver(np.arange(len(stimuli)))
     varying = numeric_parameters(stimuli.parameters).to_numpy()[:, :2]
     if varying.size:
         return AdditiveObserver(varying / varying.std(axis=0))

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import gammainc
 
 from tripletlab.inference.dimension.accuracy import holm
-from tripletlab.inference.plain import Plain
+from tripletlab.inference.json_values import HasDict
 from tripletlab.scaling.kernels.parameters import Parameters
 from tripletlab.scaling.model import draw_answers
 from tripletlab.scaling.responses import Responses
@@ -17,7 +17,7 @@ _DRAWS = 40
 
 
 @dataclass(frozen=True)
-class Misfit(Plain):
+class Misfit(HasDict):
     stimulus: int
     accuracy: float
     """The share of the comparisons in its trials that the scale predicts."""

@@ -13,8 +13,8 @@ from tripletlab.inference.dimension.modes import Mode
 from tripletlab.inference.dimension.result import DimensionEstimate
 from tripletlab.inference.folds import CrossValidation
 from tripletlab.inference.identification import require_identified
+from tripletlab.inference.json_values import HasDict
 from tripletlab.inference.misfit import Misfit, poorly_predicted
-from tripletlab.inference.plain import Plain
 from tripletlab.inference.stability.bootstrap import Fitter
 from tripletlab.scaling.alignment import standardize
 from tripletlab.scaling.inputs import as_responses
@@ -31,7 +31,7 @@ _REPEATS = 3  # of the cross-validation
 
 
 @dataclass(frozen=True)
-class Quality(Plain):
+class Quality(HasDict):
     """Accuracies are shares of pairwise comparisons, so chance is 0.5 in every task."""
 
     dimension: int
@@ -53,7 +53,7 @@ class Quality(Plain):
 
 
 @dataclass(frozen=True)
-class Assessment(Plain):
+class Assessment(HasDict):
     """Both dimension tests, and the quality of the scale."""
 
     dimension: int

@@ -6,7 +6,7 @@ moves between the stimuli, or while answering, says nothing of how they looked a
 
 import numpy as np
 
-from tripletlab.inference.plain import plain
+from tripletlab.inference.json_values import json_values
 from tripletlab.results.observer import Dwell, Gaze, GazeDensity, Head, Tracking
 from tripletlab.storage.cutting import cut
 from tripletlab.storage.recording import Recording
@@ -35,7 +35,7 @@ def summarize_tracking(recording: Recording) -> Tracking | None:
         "gaze": _gaze(eyes, recording) if eyes and not on_screen else None,
         "dwell": _dwell(on_panels, recording) if on_panels else None,
     }
-    return plain(tracking)
+    return json_values(tracking)
 
 
 def head_speeds(head: Stream, trial: np.ndarray, n_trials: int) -> np.ndarray:

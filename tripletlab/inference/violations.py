@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tripletlab.errors import check_count, check_number
-from tripletlab.inference.plain import Plain
+from tripletlab.inference.json_values import HasDict
 from tripletlab.inference.rating_noise import (
     eigenvalue_test,
     standard_errors,
@@ -26,7 +26,7 @@ _STANDS_OUT = 25  # times the median conflict: five times as far from the bulk
 
 
 @dataclass(frozen=True, eq=False)
-class Violations(Plain):
+class Violations(HasDict):
     """Where dissimilarities depart from the distances of any Euclidean scale."""
 
     dissimilarities: np.ndarray

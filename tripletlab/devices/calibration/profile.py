@@ -30,20 +30,33 @@ CHANNELS = ("grey", *PRIMARIES)
 
 @dataclass(frozen=True)
 class Profile:
-    """A monitor's size, viewing distance, resolution and luminance."""
+    """A monitor's size, viewing distance, resolution and luminance.
+
+    Parameters
+    ----------
+    name
+        What a script calls it.
+    width_cm
+        Of the visible picture.
+    distance_cm
+        From the eyes to the middle of the screen.
+    resolution
+        The pixels across and down.
+    readings
+        Pairs of level and cd/m² for ``grey``, or for ``red``, ``green`` and ``blue``, or for all.
+    source
+        Where the readings came from, and when.
+    verification
+        Pairs of grey level and cd/m² that were measured afterwards, to test the fitted curve.
+    """
 
     name: str
     width_cm: float
-    """Of the visible picture."""
     distance_cm: float
-    """From the eyes to the middle of the screen."""
     resolution: tuple[int, int]
     readings: Mapping[str, Readings] = field(default_factory=dict)
-    """Pairs of level and cd/m² for ``grey``, or for ``red``, ``green`` and ``blue``, or for all."""
     source: str = ""
-    """Where the readings came from, and when."""
     verification: Readings = ()
-    """Pairs of grey level and cd/m² that were measured afterwards, to test the fitted curve."""
 
     def __post_init__(self) -> None:
         check_name("profile's name", self.name)

@@ -57,8 +57,8 @@ class HeadsetStage(Stage):
         self._count, self._recentre = 0, False
         self._trouble: str | None = None
         self._recorder: Recorder | None = None
-        plain = Keys()  # the keyboard's usual keys stand in for the controller's buttons
-        uses = {getattr(plain, use): getattr(keys, use) for use in ("proceed", "undo", "replay")}
+        usual = Keys()  # the keyboard's usual keys stand in for the controller's buttons
+        uses = {getattr(usual, use): getattr(keys, use) for use in ("proceed", "undo", "replay")}
         self._stand_ins = {k: v for k, v in uses.items() if v in BUTTONS and k not in keys.names()}
 
     def start(self) -> None:

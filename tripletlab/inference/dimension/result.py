@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from tqdm import tqdm
 
-from tripletlab.inference.plain import Plain
+from tripletlab.inference.json_values import HasDict
 
 
 @dataclass(frozen=True)
-class Gain(Plain):
+class Gain(HasDict):
     """The test of one added dimension."""
 
     dimension: int
@@ -23,7 +23,7 @@ class Gain(Plain):
 
 
 @dataclass(frozen=True)
-class AccuracyCurve(Plain):
+class AccuracyCurve(HasDict):
     """The share of comparisons that cross-validated scales predict, by dimension."""
 
     dimensions: tuple[int, ...]
@@ -34,7 +34,7 @@ class AccuracyCurve(Plain):
 
 
 @dataclass(frozen=True)
-class DimensionEstimate(Plain):
+class DimensionEstimate(HasDict):
     """How many dimensions the answers support."""
 
     dimension: int

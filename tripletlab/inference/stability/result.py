@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from tripletlab.errors import InputError, check_number
+from tripletlab.inference.json_values import json_values
 from tripletlab.inference.orientation import closest_parameters
-from tripletlab.inference.plain import plain
 from tripletlab.inference.stability.convergence import Convergence
 from tripletlab.inference.stability.regions import Region, density_regions
 from tripletlab.results import scale as results
@@ -124,7 +124,7 @@ class Stability:
             "converged": self.converged,
             "notes": self.notes,
             "convergence": None,
-            "abandoned": plain(self.abandoned),
+            "abandoned": json_values(self.abandoned),
             "noise": self.noise,
             "orientation": closest_parameters(self.scale, self.parameters),
             "intervals": None,
@@ -137,7 +137,7 @@ class Stability:
             "class_regions": None,
         }
         if self.convergence:
-            summary["convergence"] = plain(self.convergence) | {"converged": self.converged}
+            summary["convergence"] = json_values(self.convergence) | {"converged": self.converged}
         if self.converged:
             self._add_uncertainty(summary)
         return summary

@@ -7,21 +7,21 @@ from typing import Any
 import numpy as np
 
 
-def plain(value: Any) -> Any:
+def json_values(value: Any) -> Any:
     """Dataclasses become dicts, arrays and tuples lists, and numbers that are not finite None."""
     if is_dataclass(value):
-        return {f.name: plain(getattr(value, f.name)) for f in fields(value) if f.repr}
+        return {f.name: json_values(getattr(value, f.name)) for f in fields(value) if f.repr}
     if isinstance(value, dict):
-        return {key: plain(item) for key, item in value.items()}
+        return {key: json_values(item) for key, item in value.items()}
     if isinstance(value, np.ndarray | np.generic):
-        return plain(value.tolist())
+        return json_values(value.tolist())
     if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
+        return [json_values(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-class Plain:
+class HasDict:
     """Gives a dataclass `to_dict`, which leaves out the fields marked ``repr=False``."""
 
     def to_dict(self) -> Any:
-        return plain(self)
+        return json_values(self)
