@@ -29,7 +29,7 @@ from tripletlab.runner.session import Opener, record_session
 from tripletlab.stimuli.collection import Stimuli
 from tripletlab.storage.folders import participant_folder
 from tripletlab.storage.merging import merge, why_apart
-from tripletlab.storage.people import person_key
+from tripletlab.storage.participant_ids import person_key
 from tripletlab.storage.recorder import make_header
 from tripletlab.storage.session import Session, open_session
 from tripletlab.tables.table import plain_text

@@ -148,6 +148,7 @@ def test_conditions_are_compared(tmp_path, people, method):
     ]
     flags = {"condition": "light", "anchors": ("007", "g"), **QUICK}
     group = tl.analyze(save(tmp_path / "t.csv", *tables), tmp_path / "out", **flags).group
+    assert group["mean_conditions"] == ["dim", "strong"]
     difference = group["conditions"][0]["difference"]
     assert difference["method"] == method and group["n_observers"] == people
     assert difference["p_value"] is None and "too few observers" in group["finding"][-1]

@@ -18,8 +18,8 @@ from tripletlab.storage.importing import Coding, TrialTable, read_trials, to_rec
 from tripletlab.storage.importing.naming import read_parameters
 from tripletlab.storage.importing.recordings import to_parts
 from tripletlab.storage.merging import merge
+from tripletlab.storage.participant_ids import person_key
 from tripletlab.storage.paths import long_path
-from tripletlab.storage.people import person_key
 from tripletlab.storage.recording import Recording
 from tripletlab.storage.saving import JOURNALS
 from tripletlab.storage.session import find_sessions, open_session

@@ -35,7 +35,7 @@ from tripletlab.results.participant import Results
 from tripletlab.scaling.priors import PRIORS
 from tripletlab.scaling.response_types import RESPONSE_TYPES
 from tripletlab.storage.importing.coding import Coding, split
-from tripletlab.storage.people import person_key
+from tripletlab.storage.participant_ids import person_key
 from tripletlab.storage.recording import Recording
 from tripletlab.tables import write_table
 

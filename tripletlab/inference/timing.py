@@ -7,7 +7,7 @@ import pandas as pd
 
 from tripletlab.results.observer import ErrorSize, Timing, TrialTimes
 from tripletlab.results.participant import SessionInfo
-from tripletlab.storage.cutting import trial_ends
+from tripletlab.storage.epochs import trial_ends
 from tripletlab.storage.recording import Recording
 
 

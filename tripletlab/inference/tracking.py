@@ -8,7 +8,7 @@ import numpy as np
 
 from tripletlab.inference.json_values import json_values
 from tripletlab.results.observer import Dwell, Gaze, GazeDensity, Head, Tracking
-from tripletlab.storage.cutting import cut
+from tripletlab.storage.epochs import cut
 from tripletlab.storage.recording import Recording
 from tripletlab.storage.streams import Stream
 

@@ -21,7 +21,7 @@ from tripletlab.storage.recording import Recording
 from tripletlab.storage.settings import observed_settings
 from tripletlab.storage.streams import Stream
 
-PLAIN_ATTRIBUTES = ("experiment", "participant", "seed", "started", "simulated")
+SCALAR_ATTRIBUTES = ("experiment", "participant", "seed", "started", "simulated")
 JSON_ATTRIBUTES = ("design", "software")
 
 _TRIAL_KEY = r"^(onset|rt|level|(stimulus|option)_\d+)$"
@@ -67,7 +67,7 @@ def make_contents(
 def from_journal(header: Record, history: History) -> Contents:
     """What an answers' journal holds. It has no samples."""
     question = to_question(header["question"])
-    info = {name: header[name] for name in (*PLAIN_ATTRIBUTES, *JSON_ATTRIBUTES)}
+    info = {name: header[name] for name in (*SCALAR_ATTRIBUTES, *JSON_ATTRIBUTES)}
     return make_contents(
         info | {"finished": history.finished, "damaged_records": history.damaged},
         pd.DataFrame(header["stimuli"]),

@@ -12,11 +12,11 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from tripletlab.errors import InputError, StorageError
-from tripletlab.storage.contents import JSON_ATTRIBUTES, PLAIN_ATTRIBUTES
+from tripletlab.storage.contents import JSON_ATTRIBUTES, SCALAR_ATTRIBUTES
 from tripletlab.storage.history import History
 from tripletlab.storage.journal import Record, to_json
+from tripletlab.storage.participant_ids import person_key
 from tripletlab.storage.paths import long_path
-from tripletlab.storage.people import person_key
 from tripletlab.storage.saving import JOURNAL_FILE, SESSION_FILE, gather
 from tripletlab.storage.session import find_sessions
 from tripletlab.tables.table import plain_text
@@ -46,7 +46,7 @@ def read_past(folder: Path) -> Past:
     times = [float(time) for stream in recording.streams.values() for time in stream.time[-1:]]
     times += [event["time"] for event in history.events]
     times += [trial["onset"] + (trial["rt"] or 0) for trial in history.trials]
-    info = {name: dict(contents.info)[name] for name in (*PLAIN_ATTRIBUTES, *JSON_ATTRIBUTES)}
+    info = {name: dict(contents.info)[name] for name in (*SCALAR_ATTRIBUTES, *JSON_ATTRIBUTES)}
     return Past(info, history, max(times, default=0.0))
 
 

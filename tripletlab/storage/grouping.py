@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tripletlab.storage.people import usual_spellings
+from tripletlab.storage.participant_ids import usual_spellings
 from tripletlab.storage.settings import Settings, name_conditions
 
 
@@ -36,8 +36,10 @@ def group_parts(parts: Sequence[Part], by_design: bool = True) -> dict[Unit, lis
     units: dict[Unit, list[Part]] = {}
     for given in dict.fromkeys(part.condition for part in parts):
         within = [part for part in parts if part.condition == given]
-        people = [usual[part.participant] for part in within]
-        designs = name_conditions(people, [part.settings if by_design else {} for part in within])
-        for part, who, design in zip(within, people, designs, strict=True):
+        participants = [usual[part.participant] for part in within]
+        designs = name_conditions(
+            participants, [part.settings if by_design else {} for part in within]
+        )
+        for part, who, design in zip(within, participants, designs, strict=True):
             units.setdefault(Unit(who, ", ".join(filter(None, [given, design]))), []).append(part)
     return units

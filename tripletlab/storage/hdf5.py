@@ -13,12 +13,12 @@ import pandas as pd
 
 from tripletlab.storage.contents import (
     JSON_ATTRIBUTES,
-    PLAIN_ATTRIBUTES,
+    SCALAR_ATTRIBUTES,
     Contents,
     make_contents,
     to_question,
 )
-from tripletlab.storage.cutting import cut
+from tripletlab.storage.epochs import cut
 from tripletlab.storage.history import FORMAT_VERSION, check_version
 from tripletlab.storage.journal import to_json
 from tripletlab.storage.streams import Stream, StreamInfo
@@ -33,7 +33,7 @@ UNREADABLE = (
 )
 """What `read` raises for a file that is damaged or is no session."""
 
-_PLAIN = (*PLAIN_ATTRIBUTES, "finished", "damaged_records")
+_SCALARS = (*SCALAR_ATTRIBUTES, "finished", "damaged_records")
 
 
 def write(contents: Contents, target: BinaryIO, built_from: str = "") -> None:
@@ -41,7 +41,7 @@ def write(contents: Contents, target: BinaryIO, built_from: str = "") -> None:
     recording, info = contents.recording, dict(contents.info)
     with h5py.File(target, "w") as file:
         file.attrs.update(
-            {name: info[name] for name in _PLAIN}
+            {name: info[name] for name in _SCALARS}
             | {name: to_json(info[name]) for name in (*JSON_ATTRIBUTES, "display")},
             question=to_json(asdict(recording.question)),
             format_version=FORMAT_VERSION,
@@ -79,7 +79,7 @@ def read(path: Path, image: BinaryIO | None = None) -> Contents:
     """The contents of the file at ``path``, or of an ``image`` in memory that stands for it."""
     with h5py.File(image) if image else opened(path) as file:
         check_version(file.attrs["format_version"], path)
-        info = {name: np.asarray(file.attrs[name]).item() for name in _PLAIN}
+        info = {name: np.asarray(file.attrs[name]).item() for name in _SCALARS}
         info |= {name: json.loads(file.attrs[name]) for name in JSON_ATTRIBUTES}
         stimuli = _read_columns(file["stimuli"])
         pictures = zip(stimuli["label"], file["stimuli/thumbnail"][()], strict=True)

@@ -8,8 +8,8 @@ import pandas as pd
 
 from tripletlab.errors import InputError
 from tripletlab.storage.contents import unite_recordings
-from tripletlab.storage.cutting import trial_ends
-from tripletlab.storage.people import person_key
+from tripletlab.storage.epochs import trial_ends
+from tripletlab.storage.participant_ids import person_key
 from tripletlab.storage.recording import Recording, numbered
 from tripletlab.storage.settings import differences
 from tripletlab.storage.streams import Stream

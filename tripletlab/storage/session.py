@@ -14,8 +14,8 @@ from tripletlab.scaling.responses import Responses
 from tripletlab.storage import hdf5, saving
 from tripletlab.storage.contents import Contents, unite
 from tripletlab.storage.journal import read_journal
+from tripletlab.storage.participant_ids import person_key
 from tripletlab.storage.paths import long_path
-from tripletlab.storage.people import person_key
 from tripletlab.storage.recording import Recording
 from tripletlab.storage.saving import JOURNAL_FILE, JOURNALS, SESSION_FILE
 from tripletlab.storage.streams import Stream

@@ -59,13 +59,13 @@ def differences(all_settings: Iterable[Settings]) -> list[str]:
     return [name for name in names if any(s.get(name) != each[0].get(name) for s in each)]
 
 
-def name_conditions(people: list[str], settings: list[Settings]) -> list[str]:
+def name_conditions(participants: list[str], settings: list[Settings]) -> list[str]:
     """For each session, what sets it apart, such as ``duration: 0.5``; "" if nothing does.
 
     ``settings`` are empty where they are not known. People may each have stimuli of their own, so
     stimuli make conditions only if someone had two sets.
     """
-    known = [(who, own) for who, own in zip(people, settings, strict=True) if own]
+    known = [(who, own) for who, own in zip(participants, settings, strict=True) if own]
     names = differences(own for _, own in known)
     if len({(who, own.get("stimuli")) for who, own in known}) == len(dict(known)):
         names = [name for name in names if name != "stimuli"]

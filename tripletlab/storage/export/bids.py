@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from tripletlab.results.participant import SessionInfo
-from tripletlab.storage.cutting import trial_ends
+from tripletlab.storage.epochs import trial_ends
 from tripletlab.storage.export import bids_streams
 from tripletlab.storage.export.tidy import numbered_sessions, trial_table
 from tripletlab.storage.session import Session

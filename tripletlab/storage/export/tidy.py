@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from tripletlab.storage.cutting import cut
+from tripletlab.storage.epochs import cut
 from tripletlab.storage.importing.coding import named_question
 from tripletlab.storage.recording import Recording, numbered
 from tripletlab.storage.session import Session

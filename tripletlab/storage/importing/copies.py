@@ -16,7 +16,7 @@ from pandas.util import hash_pandas_object
 
 from tripletlab.storage.importing.coding import value_key
 from tripletlab.storage.importing.trials import TrialTable
-from tripletlab.storage.people import person_key
+from tripletlab.storage.participant_ids import person_key
 
 REPEATED = "repeated from another file"
 

@@ -15,7 +15,7 @@ from tripletlab.storage.importing.coding import Coding
 from tripletlab.storage.importing.copies import without_copies
 from tripletlab.storage.importing.naming import describe_stimuli
 from tripletlab.storage.importing.trials import TrialTable, read_trials
-from tripletlab.storage.people import person_key
+from tripletlab.storage.participant_ids import person_key
 from tripletlab.storage.recording import Recording, numbered
 
 
