@@ -24,7 +24,7 @@ def test_observers_pick_the_nearer_as_often_as_their_model_says(observer, expect
 
 
 def test_the_default_observer_of_an_ordered_task_has_a_rising_scale(tmp_path):
-    study = tl.Experiment("e", tl.Stimuli.from_words("abcdefgh"), tl.Triad(), tl.AllTrials(3))
+    study = tl.Experiment("e", tl.Stimuli.from_words(list("abcdefgh")), tl.Triad(), tl.AllTrials(3))
     responses = study.simulate(out=tmp_path, seed=0, analyze=False).responses
     anchor, near, far = responses.triplets().T
     assert np.mean(abs(anchor - near) <= abs(anchor - far)) > 0.9
