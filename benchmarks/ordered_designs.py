@@ -45,9 +45,7 @@ def main():
     parser.add_argument("--seed", type=int, default=2027)
     options = parser.parse_args()
     rng = np.random.default_rng(options.seed)
-    print(
-        "| Design | Sessions | Folded | Above 1-D | Called reversed | Reversed keys found | Lowest r |"
-    )
+    print("| Design | Sessions | Folded | Above 1-D | Said reversed | When reversed | Lowest r |")
     print("|---|---|---|---|---|---|---|")
     for name, task in {"triads": tl.Triad(), "quadruplets": tl.Quadruplet(ordered=True)}.items():
         for kind, selection in {"random": tl.RandomTrials, "active": tl.ActiveTrials}.items():
