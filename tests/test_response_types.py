@@ -45,7 +45,9 @@ def test_the_report_has_the_true_scale_and_true_sentences(session, tmp_path):
     assert "were 1 (left much more alike), 2 (left a little), 3 (right a little) and 4 (" in text
     assert results["violations"] is None and not results["warnings"]
     assert results["rating_scale"] == {"at_zero": 1, "per_unit": 3, "lowest": 1, "highest": 4}
-    assert not re.search("very similar|very different|rated the similarity", page)
+    assert not re.search(
+        "very similar|very different|rated the similarity|issimilarity|trials worse", page
+    )
 
 
 def test_a_repeat_swaps_the_sides_and_its_answer_is_mirrored(session, tmp_path):

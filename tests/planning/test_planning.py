@@ -9,7 +9,7 @@ import tripletlab as tl
 from tripletlab.cli import main
 from tripletlab.design.active import simulate_responses
 from tripletlab.planning import plan_study
-from tripletlab.planning.people import from_pilot
+from tripletlab.planning.population import from_pilot
 from tripletlab.planning.study import crossing
 from tripletlab.planning.timing import time_tasks
 from tripletlab.scripts import load_script
@@ -128,6 +128,7 @@ def test_a_goal_counts_from_where_it_stays_reached():
         ("--stimuli 3", "from 4 to 1,000"),
         ("--stimuli 5 --dimension 4", "dimension must be"),
         ("--stimuli 5 --task 8-rank-2", "needs at least 9 stimuli"),
+        ("--stimuli 9 --task triad --dimension 2", "assume a scale of one dimension"),
         ("--stimuli 9 --task tripplet", "must be one of"),
         ("--stimuli 9 --noise nan", "noise must be"),
         ("--stimuli 9 --minutes 0.5", "Set other --minutes"),
@@ -150,3 +151,8 @@ def test_ratings_can_be_planned_and_fewer_levels_tell_less():
 
     fine, coarse = errors(9), errors(2)
     assert fine[-1] < 0.01 < fine[0] and fine[-1] < coarse[-1]
+
+
+def test_an_ordered_task_is_planned_for_a_rising_line():
+    forecast = tl.plan_study(stimuli=8, tasks="triad", noise=0.25, minutes=15, repeats=2, jobs=1)
+    assert "1-D" in forecast.observers and forecast.curves.error.min() < 0.01

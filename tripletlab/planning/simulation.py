@@ -10,7 +10,7 @@ from tripletlab.design.active import ActiveTrials, simulate_responses
 from tripletlab.design.balancing import draw_rows
 from tripletlab.design.tasks import Task
 from tripletlab.inference.dimension import estimate_dimension
-from tripletlab.planning.people import People
+from tripletlab.planning.population import Population
 from tripletlab.scaling.fitting import fit_scales
 from tripletlab.scaling.observer import fit_observer
 from tripletlab.scaling.responses import Responses
@@ -21,7 +21,7 @@ SELECTIONS = ("random", "active")
 
 @dataclass(frozen=True)
 class Job:
-    people: People
+    population: Population
     task: Task
     lengths: tuple[int, ...]
     easy: float
@@ -34,7 +34,7 @@ def simulate(job: Job) -> np.ndarray:
     # For good: a cluster's workers run several jobs in one process, and none may lift the limit.
     threadpool_limits(1, "blas")
     rng = np.random.default_rng(job.seed)
-    observer, question = job.people.draw(rng), job.task.question
+    observer, question = job.population.draw(rng, job.task.keeps_order), job.task.question
     n = len(observer.scale)
     random = [
         observer.respond(question, np.array(draw_rows(job.task, n, k, rng))) for k in job.lengths

@@ -18,9 +18,9 @@ from tripletlab.errors import InputError, StorageError, check_count, check_numbe
 from tripletlab.experiment import Experiment
 from tripletlab.planning.forecast import Forecast
 from tripletlab.planning.page import write_plan
-from tripletlab.planning.people import People, from_pilot
+from tripletlab.planning.population import Population, from_pilot
 from tripletlab.planning.simulation import SELECTIONS, Job, simulate
-from tripletlab.planning.timing import TimedTask, bare_plan, time_tasks
+from tripletlab.planning.timing import TimedTask, as_task, bare_plan, time_tasks
 from tripletlab.scripts import load_script
 from tripletlab.tables import write_table
 
@@ -51,7 +51,40 @@ def plan_study(
 ) -> Forecast:
     """Simulate sessions of several tasks and lengths, with random and with active trials.
 
-    The keywords are the flags of ``tripletlab plan``. ``out`` gets plan.html and plan.csv.
+    Parameters
+    ----------
+    script
+        An `Experiment` or its script, which gives the stimuli, the task and the timing.
+    stimuli
+        The number of stimuli, if there is no script.
+    dimension
+        Of the true scale. By default the pilot's, or 2. With an ordered task it is 1.
+    noise
+        0.25 is careful, 2 is online. By default 0.5, and for Weber's law 0.4.
+    weber
+        Whether the noise grows with distance.
+    lapse
+        The share of answers that are guesses. By default 0.02.
+    pilot
+        A session, folder or table to take the noise from.
+    tasks
+        Those to compare. By default the script's, triplet, odd-one-out and 8-rank-2.
+    minutes
+        The longest session to try.
+    seconds
+        How long a trial of the first task takes.
+    error
+        The recovery error to reach.
+    chance
+        The chance of finding the true dimension that is to be reached.
+    repeats
+        The number of simulated observers.
+    seed
+        For everything random.
+    out
+        The folder for plan.html and plan.csv.
+    jobs, cluster
+        The number of processes, or a Dask scheduler's address or client.
     """
     check_number("error", error, 1e-4, 0.9)
     check_number("chance", chance, 0, 1)
@@ -65,17 +98,26 @@ def plan_study(
         if stimuli is not None:
             raise InputError("The script says how many stimuli there are. Leave out --stimuli.")
         stimuli = len(experiment.stimuli)
-    people = _people(stimuli, dimension, noise, weber, lapse, pilot, seed)
-    plan = experiment.plan if experiment else bare_plan(len(people.centre))
-    timed = time_tasks(plan, [tasks] if isinstance(tasks, str | Task) else tasks, seconds)
+    tasks = [tasks] if isinstance(tasks, str | Task) else tasks
+    asked = [as_task(task) for task in tasks] or ([experiment.task] if experiment else [])
+    if any(task.keeps_order for task in asked):
+        if dimension not in (None, 1):
+            raise InputError(
+                "Triads and ordered quadruplets assume a scale of one dimension. Leave out "
+                "--dimension, or plan other tasks with --task."
+            )
+        dimension = 1
+    population = _population(stimuli, dimension, noise, weber, lapse, pilot, seed)
+    plan = experiment.plan if experiment else bare_plan(len(population.centre))
+    timed = time_tasks(plan, tasks, seconds)
     own = plan.n_main if experiment else 0
-    lengths = _lengths(timed, people, minutes, own)
+    lengths = _lengths(timed, population, minutes, own)
     if out is not None:
         _make_folder(Path(out))
 
     easy = (plan.selection if isinstance(plan.selection, ActiveTrials) else ActiveTrials(1)).easy
     work = [
-        Job(people, each.task, counts, easy, (seed, repeat))
+        Job(population, each.task, counts, easy, (seed, repeat))
         for repeat in range(repeats)
         for each, counts in zip(timed, lengths, strict=True)
     ]
@@ -88,14 +130,16 @@ def plan_study(
         ],
         ignore_index=True,
     )
-    forecast = Forecast(str(people), curves, _needs(curves, error, chance), error, chance, repeats)
+    forecast = Forecast(
+        str(population), curves, _needs(curves, error, chance), error, chance, repeats
+    )
     if out is not None:
         write_table(curves, Path(out) / "plan.csv")
         write_plan(Path(out) / "plan.html", forecast, {each.name: each.seconds for each in timed})
     return forecast
 
 
-def _people(
+def _population(
     stimuli: int | None,
     dimension: int | None,
     noise: float | None,
@@ -103,7 +147,7 @@ def _people(
     lapse: float | None,
     pilot: Any,
     seed: int,
-) -> People:
+) -> Population:
     if stimuli is not None:
         check_count("The number of stimuli", stimuli, 4, MAX_STIMULI)
     if dimension is not None:
@@ -118,14 +162,14 @@ def _people(
     lapse = 0.02 if lapse is None else lapse
     check_number("noise", noise, 0, 10)
     check_number("lapse", lapse, 0, 0.5)
-    return People(np.zeros((stimuli, dimension or 2)), 1.0, noise, weber, lapse)
+    return Population(np.zeros((stimuli, dimension or 2)), 1.0, noise, weber, lapse)
 
 
 def _lengths(
-    timed: Sequence[TimedTask], people: People, minutes: float | None, own: int
+    timed: Sequence[TimedTask], population: Population, minutes: float | None, own: int
 ) -> list[tuple[int, ...]]:
     """The numbers of trials to try. Each task's longest session takes the same time."""
-    n, dimension = people.centre.shape
+    n, dimension = population.centre.shape
     if minutes is None:
         minutes = timed[0].minutes(max(own, round(4 * dimension * n * math.log2(n))))
     check_number("minutes", minutes, 0, 100_000)

@@ -54,7 +54,7 @@ def time_tasks(plan: Plan, wanted: Sequence[str | Task], seconds: float | None) 
     ``seconds`` replaces the guess for a trial of the first task; the others keep their proportion.
     """
     usual = [task for task in USUAL_TASKS if task.question.size <= len(plan.stimuli)]
-    chosen = [_task(task) for task in wanted] or [plan.task, *usual]
+    chosen = [as_task(task) for task in wanted] or [plan.task, *usual]
     distinct = {_name(task): task for task in chosen[::-1]}
     chosen = [distinct[name] for name in dict.fromkeys(map(_name, chosen))]
     guesses = [_seconds_a_trial(plan, task) for task in chosen]
@@ -71,7 +71,8 @@ def _name(task: Task) -> str:
     )
 
 
-def _task(task: str | Task) -> Task:
+def as_task(task: str | Task) -> Task:
+    """The task that a value of ``--task`` names."""
     if isinstance(task, Task):
         return task
     name = task.lower()

@@ -1,7 +1,6 @@
 """How firmly the answers pin each stimulus down."""
 
 from itertools import pairwise
-from typing import cast
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -60,7 +59,7 @@ def plot_stability(
         return draw_observers(or_new(ax), result, dimension)
     found: fields.Stability | None = result["stability"] if is_participant(result) else None
     if isinstance(result, Stability):
-        found = cast(fields.Stability, result.to_dict())
+        found = result.to_dict()
     if not found or not found["spread"]:
         raise InputError("There is no uncertainty to draw, because the chains did not mix.")
     kind = kind or kinds(found)[0]

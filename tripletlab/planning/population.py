@@ -20,7 +20,7 @@ _WEBER_BELOW = 0.5
 
 
 @dataclass(frozen=True, eq=False)
-class People:
+class Population:
     """Each observer's scale is ``centre`` plus normal deviations of size ``spread``."""
 
     centre: np.ndarray
@@ -30,8 +30,11 @@ class People:
     lapse: float = 0.0
     pilot_trials: int = 0
 
-    def draw(self, rng: np.random.Generator) -> AdditiveObserver:
+    def draw(self, rng: np.random.Generator, ordered: bool = False) -> AdditiveObserver:
+        """One observer. For an ``ordered`` (MLDS) task, the scale rises with the stimuli."""
         scale = rng.normal(self.centre, self.spread)
+        if ordered:
+            scale = np.sort(scale, axis=0)
         kind = WeberObserver if self.weber else AdditiveObserver
         return kind(scale, self.noise, self.lapse, int(rng.integers(2**32)))
 
@@ -44,7 +47,7 @@ class People:
         )
 
 
-def from_pilot(pilot: Any, n_stimuli: int | None, dimension: int | None, seed: int) -> People:
+def from_pilot(pilot: Any, n_stimuli: int | None, dimension: int | None, seed: int) -> Population:
     """Observers like the pilot's. With as many stimuli, they have its scale too.
 
     The noise is read from the posterior. A best fit would make a short pilot look too precise.
@@ -62,7 +65,7 @@ def from_pilot(pilot: Any, n_stimuli: int | None, dimension: int | None, seed: i
     shape = (n_stimuli or responses.n_stimuli, dimension or found)
     if shape != centre.shape:
         centre, spread = np.zeros(shape), np.ones(shape)
-    return People(centre, spread, float(noise), bool(weber), belief.lapse, len(responses))
+    return Population(centre, spread, float(noise), bool(weber), belief.lapse, len(responses))
 
 
 def _read(path: Path) -> Any:
