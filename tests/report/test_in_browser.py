@@ -148,7 +148,7 @@ def test_the_report_fits_paper_and_a_phone(browser, session_report):
 
 
 @pytest.mark.parametrize("pictures", [True, False], ids=["pictures", "words"])
-@pytest.mark.parametrize(("n", "d"), [(5, 2), (30, 1), (30, 3), (150, 1), (300, 2)])
+@pytest.mark.parametrize(("n", "d"), [(5, 2), (30, 1), (30, 3), (160, 1), (300, 2)])
 def test_every_stimulus_is_drawn_and_none_hides_another(browser, tmp_path, n, d, pictures):
     values = true_scale(n, d)
     values[: n // 3] = values[0]  # some that cannot be told apart at all

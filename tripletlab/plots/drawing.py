@@ -110,7 +110,7 @@ def title(axis: Axis, text: str, whole: bool = False) -> None:
     """Say what an axis shows. It has ticks at ``whole`` numbers only, if asked."""
     axis.set_label_text(shorten([text], 56)[0], **literal([text]))
     if whole:
-        axis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
 
 
 def name_ticks(axis: Axis, labels: Sequence[str], **style: Any) -> None:
@@ -152,7 +152,9 @@ def plane(ax: Axes, x: str, y: str, margin: float = 0.1) -> None:
     """Make a unit equally long on both axes."""
     shared = ax.get_shared_x_axes().get_siblings(ax) + ax.get_shared_y_axes().get_siblings(ax)
     ax.set_aspect("equal", "box" if len(shared) > 2 else "datalim")
-    ax.margins(margin)
+    # An equal aspect would use up `ax.margins`, and leave the outermost markers no room.
+    ax.update_datalim(ax.dataLim.expanded(1 + 2 * margin, 1 + 2 * margin).get_points())
+    ax.margins(0)
     ax.set(xlabel=x, ylabel=y)
 
 

@@ -21,6 +21,9 @@ from tripletlab.plots.drawing import (
 from tripletlab.plots.inputs import HasScale, Positions, positions
 from tripletlab.plots.markers import Markers, picture
 
+NAMED_WORDS = 150
+"""Up to this many stimuli without pictures each have a row of a one-dimensional scale."""
+
 
 def plot_scale(
     result: HasScale,
@@ -91,31 +94,33 @@ def scale_size(stimuli: int, dimensions: int, pictures: bool = False) -> tuple[f
     if dimensions > 1:
         height = min(4 + stimuli / 24, 8.5)
         return min(8.2, 1.3 * height), height
-    if stimuli > NAMED_ROWS:
+    if stimuli > (NAMED_ROWS if pictures else NAMED_WORDS):
         return 8.2, min(2 + stimuli / 16, 8.5)
-    pitch = np.clip(4.8 / stimuli, 0.25, 0.56) if pictures else np.clip(2.7 / stimuli, 0.18, 0.3)
+    pitch = np.clip(4.8 / stimuli, 0.25, 0.56) if pictures else np.clip(2.7 / stimuli, 0.16, 0.3)
     return 6.6, pitch * stimuli
 
 
 def _ladder(ax: Axes, scale: Positions, dimension: int, pictures: Mapping[str, bytes]) -> None:
     values, low, high = (part[:, dimension - 1] for part in (scale.values, scale.low, scale.high))
     order, count = np.argsort(values, kind="stable"), len(values)
-    rank = np.argsort(order) + (count > NAMED_ROWS)
+    crowded = count > (NAMED_ROWS if pictures else NAMED_WORDS)
+    rank = np.argsort(order) + (1 if crowded else 0)
     series = classes(scale.parameters, count)
     for _, members, colour, _ in series:
         ax.hlines(rank[members], low[members], high[members], colour, linewidth=1)
     draw_series(ax, series, np.column_stack([values, rank]), scale.labels)
     title(ax.xaxis, value_name(dimension, scale.values.shape[1]))
-    ax.margins(x=0.11 if pictures or count > NAMED_ROWS else 0.04)
-    if count > NAMED_ROWS:
+    ax.margins(x=0.11 if pictures or crowded else 0.04)
+    if crowded:
         title(ax.yaxis, "Rank", whole=True)
         Markers(ax, np.column_stack([low, rank]), scale.labels, pictures, reach=high - low)
         return
-    name_ticks(ax.yaxis, [scale.labels[i] for i in order])
+    row = 0.9 * 72 * ax.bbox.height / ax.figure.dpi / count  # in points
+    name_ticks(ax.yaxis, [scale.labels[i] for i in order], fontsize=min(row, 9))
     ax.set_ylim(-0.6, count - 0.4)
     ax.grid(axis="y", color="#e6e9ec")
     ax.set_axisbelow(True)
-    side = min(40, 0.9 * 72 * ax.bbox.height / ax.figure.dpi / count)
+    side = min(row, 40)
     for label, x, y in zip(scale.labels, low, rank, strict=True):
         if label in pictures:
             picture(ax, pictures[label], label, (x, y), side, xybox=(-side / 2 - 4, 0))

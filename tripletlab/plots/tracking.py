@@ -65,6 +65,5 @@ def _gaze(ax: Axes, gaze: Gaze) -> None:
     dots(ax, 0, 0, color="black", marker="+", markersize=8, label="straight ahead")
     bar = ax.inset_axes((1.03, 0, 0.04, 1))
     ax.figure.colorbar(shading, bar, label="Gaze (% per square degree)", format="%.2g")
-    ax.use_sticky_edges = False
     plane(ax, "Longitude (°), from left to right", "Latitude (°), from down to up", margin=0)
     key(ax)

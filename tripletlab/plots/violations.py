@@ -10,6 +10,7 @@ from tripletlab.inference.violations import Violations
 from tripletlab.plots.drawing import GREY, dots, key, or_new, plane, rule, title
 from tripletlab.plots.inputs import is_participant, refuse
 from tripletlab.plots.markers import Markers
+from tripletlab.results import scale as fields
 from tripletlab.results.participant import Results
 
 
@@ -41,6 +42,7 @@ def plot_violations(
         The axes drawn on.
     """
     check_choice("kind", kind, ("spectrum", "positive", "negative"))
+    found: fields.Violations
     if isinstance(result, Violations):
         found, labels = result.to_dict(), [str(i) for i in range(len(result.eigenvalues))]
         factor, unit = 1.0, "input units"

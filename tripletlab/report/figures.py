@@ -4,6 +4,7 @@ import io
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
@@ -25,6 +26,7 @@ STYLE = {
     "axes.prop_cycle": f"cycler(color=['{NAVY}'])",
     "axes.unicode_minus": False,  # PDF's standard fonts lack the sign
     "axes.formatter.useoffset": False,
+    "axes.titley": 1.0,  # or matplotlib measures the axes again, to place a title
     "lines.linewidth": 1.2,
     "image.composite_image": False,
     "savefig.dpi": 192,  # of pictures
@@ -67,6 +69,7 @@ def render(figure: Figure) -> Drawn:
         drawing = matplotlib.figure.Figure(figure.size, dpi=72)
         FigureCanvasSVG(drawing)
         ax = drawing.add_axes((0, 0, 1, 1))
+        ax.locator_params(nbins=5 if figure.size[0] < 4 else 8)  # ticks take most of the time
         figure.draw(ax)
         return _save(drawing, figure.alt)
 
@@ -106,6 +109,7 @@ def _markup(svg: bytes, names: dict[str, Sequence[str]], alt: str) -> str:
     return ElementTree.tostring(root, encoding="unicode")
 
 
+@cache
 def warm_up() -> None:
     """Load matplotlib's writers and fonts, so that the first report does not wait for them."""
     render(Figure("warm-up", lambda ax: ax.plot([0, 1]), "", ""))

@@ -20,9 +20,11 @@ MOST_PARAMETERS = 4
 MOST_DIMENSIONS = 3
 """Of those that are drawn one by one."""
 
+WithScale = FittedResults | GroupWithMean
+
 
 def scale_blocks(
-    results: FittedResults | GroupWithMean, thumbnails: Mapping[str, bytes], intervals: str
+    results: WithScale, thumbnails: Mapping[str, bytes], intervals: str
 ) -> list[Block]:
     """``intervals`` names what the scale's ``low`` and ``high`` are, or is empty if it has none."""
     dimensions = results["dimension"]
@@ -47,10 +49,7 @@ def planes(dimensions: int) -> list[tuple[int, ...]]:
 
 
 def _map(
-    results: FittedResults | GroupWithMean,
-    thumbnails: Mapping[str, bytes],
-    plane: tuple[int, ...],
-    lines: str,
+    results: WithScale, thumbnails: Mapping[str, bytes], plane: tuple[int, ...], lines: str
 ) -> Figure:
     labels, values = results["scale"]["labels"], np.array(results["scale"]["values"])
     name, caption = (
@@ -76,7 +75,7 @@ def _map(
     return Figure(name, draw, caption, alt, size)
 
 
-def _extremes(results: FittedResults | GroupWithMean) -> Table:
+def _extremes(results: WithScale) -> Table:
     """What each dimension runs between, as a help in naming it."""
     labels = results["scale"]["labels"]
     count = max(1, min(4, len(labels) // 3))
@@ -88,7 +87,7 @@ def _extremes(results: FittedResults | GroupWithMean) -> Table:
     return Table(["Dimension", "Low end", "High end"], rows, caption)
 
 
-def _neighbourhood(results: FittedResults | GroupWithMean) -> list[Block]:
+def _neighbourhood(results: WithScale) -> list[Block]:
     scale, everywhere = results["scale"], f"in all {results['dimension']} dimensions"
     labels, distances = scale["labels"], scale["distances"]
     rows = [
@@ -109,9 +108,7 @@ def _neighbourhood(results: FittedResults | GroupWithMean) -> list[Block]:
     ]
 
 
-def _against(
-    results: FittedResults | GroupWithMean, name: str, dimension: int, lines: str
-) -> Figure:
+def _against(results: WithScale, name: str, dimension: int, lines: str) -> Figure:
     what = f"{value_name(dimension, results['dimension'], '')} against {name}"
     caption = f"{what}.{lines}"
     if curves := interpolated(results, name, dimension):
