@@ -101,7 +101,7 @@ def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
-        python = " (with Python 3.11 or 3.12)" if extra == "lab" else ""
+        python = " (with Python 3.11)" if extra == "lab" else ""
         raise DeviceError(
             f"This needs the package {error.name}, which is not installed. "
             f'In your copy of tripletlab, run{python}: pip install ".[{extra}]"'

@@ -11,6 +11,7 @@ from typing import Any
 
 from PIL import Image
 
+from tripletlab.devices.advice import apt_advice
 from tripletlab.errors import DeviceError, InputError, import_extra
 
 RGB = tuple[int, int, int]
@@ -112,8 +113,9 @@ def load_qt() -> tuple[Any, Any, Any]:
         gui, core = import_extra("PyQt6.QtGui", "lab"), import_extra("PyQt6.QtCore", "lab")
     except ImportError as error:
         raise DeviceError(
-            f"Qt, which draws the text, cannot load: {error}. On Debian or Ubuntu run: "
-            "sudo apt install libegl1 libgl1 libglib2.0-0 libxkbcommon0 libdbus-1-3 fontconfig"
+            f"Qt, which draws the text, cannot load: {error}. Install tripletlab in a new virtual "
+            "environment, where no other Qt can interfere."
+            + apt_advice("libegl1 libgl1 libglib2.0-0 libxkbcommon0 libdbus-1-3 fontconfig")
         ) from error
     core.QLoggingCategory.setFilterRules(
         "qt.text.font.db=false"

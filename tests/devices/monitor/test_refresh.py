@@ -35,6 +35,14 @@ def test_the_rate_of_a_screen_is_measured(rate, misses):
     assert refresh.rate == pytest.approx(rate, rel=0.002)
 
 
+@pytest.mark.parametrize(
+    ("flips", "nominal", "rate"),
+    [(29.97, 60, 59.94), (48, 144, 144), (59.94, 59, 59.94), (60, 0, 60), (None, 120, 60)],
+)
+def test_flips_that_all_miss_a_refresh_are_not_taken_for_a_slow_screen(flips, nominal, rate):
+    assert ModelledScreen(flips).measure().screen_rate(nominal) == pytest.approx(rate, rel=0.002)
+
+
 def test_a_steady_flip_that_does_not_wait_is_not_taken_for_a_refresh(caplog):
     screen = ModelledScreen(None, jitter=0)
     refresh = screen.measure()

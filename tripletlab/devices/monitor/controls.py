@@ -63,13 +63,15 @@ class Controls:
                 self._show_pointer(False)
         while self._downs and self._downs[0] < self._polled - _CLICK_DELAY:
             self._downs.popleft()
+        if self._focused_since > self._polled:  # the system gave us the keyboard for this click
+            self._clicks.clear()
         for arrived, button, x, y in self._clicks:
             # The window knows where a click was, and the queue when. A touch has no queue.
             time = min(self._downs.popleft(), arrived) if self._downs else arrived
             if button == _LEFT_BUTTON and time >= self._focused_since:
                 inputs.append(Input(time, MOUSE, option_at(x, y)))
         self._clicks.clear()
-        self._polled = started
+        self._polled = max(started, self._focused_since)
         return sorted(inputs, key=lambda press: press.time)
 
     def _on_click(self, x: float, y: float, button: int, modifiers: int) -> None:

@@ -14,7 +14,10 @@ from tripletlab.errors import DeviceError, import_extra
 
 MOUSE = "mouse"
 _BUTTONS = (1, 2, 3)  # higher numbers are the wheel
-_USB_MOUSE, _USB_KEYBOARD = (1, 2), (1, 6)
+_USB_MICE, _USB_KEYBOARDS = [(1, 2)], [(1, 6), (1, 7)]  # usage page and usage; 7 is a keypad
+_DIRECT_INPUT = 4
+_CORRECTED_NAMES = {"win32": {110: "num_decimal", 161: "rshift"}, "darwin": {57: "capslock"}}
+"""Keys that PsychoPy leaves out, or takes for the left Shift."""
 
 
 class Queue(Protocol):
@@ -27,40 +30,46 @@ class Queue(Protocol):
 def key_codes() -> dict[int, str]:
     """PsychoPy's names for this system's key codes."""
     names = import_extra("psychopy.hardware.keyboard", "lab").keyNames
-    return names | {110: "num_decimal"} if sys.platform == "win32" else dict(names)
+    return names | _CORRECTED_NAMES.get(sys.platform, {})
 
 
 def open_queue(now: Callable[[], float]) -> Queue:
     if sys.platform == "linux":
         return XQueue(now)
     try:
-        return PsychtoolboxQueue(now, import_extra("psychtoolbox.hid", "lab").devices())
+        return PsychtoolboxQueue(now)
     except DeviceError:
         raise
     except Exception as error:  # Psychtoolbox raises several kinds
-        raise DeviceError(
-            f"The keyboard or mouse cannot be read: {error}. On macOS, allow your terminal "
-            "under System Settings > Privacy & Security > Input Monitoring."
-        ) from error
+        remedy = "Connect it again, and close other programs that record the keyboard."
+        if sys.platform == "darwin":
+            remedy = (
+                "Allow your terminal under System Settings > Privacy & Security > "
+                "Input Monitoring, then open it again."
+            )
+        raise DeviceError(f"The keyboard or mouse cannot be read: {error}. {remedy}") from error
 
 
 class PsychtoolboxQueue:
     """For Windows and macOS. Psychtoolbox stamps the presses on a thread of its own."""
 
-    def __init__(self, now: Callable[[], float], devices: list[dict]) -> None:
+    def __init__(self, now: Callable[[], float]) -> None:
         self._now, self._clock = now, import_extra("psychtoolbox", "lab").GetSecs
+        hid = import_extra("psychtoolbox.hid", "lab")
+        # On Windows the queues count DirectInput's devices, which are not the USB devices.
+        devices = hid.devices() if sys.platform == "darwin" else hid.devices(_DIRECT_INPUT)
         self._queues = []
         with ExitStack() as stack:
-            for usage, names in (
-                (_USB_KEYBOARD, key_codes()),
-                (_USB_MOUSE, dict.fromkeys(_BUTTONS, MOUSE)),
+            for usages, names in (
+                (_USB_KEYBOARDS, key_codes()),
+                (_USB_MICE, dict.fromkeys(_BUTTONS, MOUSE)),
             ):
-                found = [d for d in devices if (d["usagePageValue"], d["usageValue"]) == usage]
-                if not found and usage == _USB_KEYBOARD:
+                found = [d for d in devices if (d["usagePageValue"], d["usageValue"]) in usages]
+                if not found and usages == _USB_KEYBOARDS:
                     raise DeviceError("No keyboard was found. Connect one before you start.")
                 # Windows merges all devices of a kind into the first.
                 for device in found[:1] if sys.platform == "win32" else found:
-                    queue = import_extra("psychtoolbox.hid", "lab").Keyboard(int(device["index"]))
+                    queue = hid.Keyboard(int(device["index"]))
                     stack.callback(queue._release_queue)
                     queue.queue_start()
                     self._queues.append((queue, names))
@@ -72,12 +81,19 @@ class PsychtoolboxQueue:
             while queue.flush(0):  # this removes nothing: it counts the waiting events
                 event = queue.queue_get_event()[0]
                 if event["Pressed"] and event["Keycode"] in names:
-                    found.append((event["Time"], names[event["Keycode"]]))
+                    found.append((event["Time"], _letter(event) or names[event["Keycode"]]))
         offset = clock_offset(self._now, self._clock) if found else 0.0
-        return sorted((time + offset, name) for time, name in found)
+        found.sort(key=lambda press: press[0])  # presses that share a stamp keep their order
+        return [(time + offset, name) for time, name in found]
 
     def close(self) -> None:
         self._release.close()
+
+
+def _letter(event: dict) -> str | None:
+    """The letter on the key. macOS alone numbers keys by their place on a US keyboard."""
+    typed = chr(max(0, int(event["CookedKey"]))).lower()
+    return typed if sys.platform == "darwin" and "a" <= typed <= "z" else None
 
 
 class XQueue:

@@ -2,6 +2,7 @@
 
 import math
 import queue
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from tripletlab.design.screen import Screen
+from tripletlab.devices.advice import apt_advice
 from tripletlab.errors import DeviceError, import_extra
 from tripletlab.stimuli.collection import Stimuli
 from tripletlab.stimuli.kinds import Sound
@@ -77,10 +79,13 @@ def open_speaker(stimuli: Stimuli) -> Iterator[Speaker | None]:
         device = import_extra("sounddevice", "lab")
     except OSError as error:
         raise DeviceError(
-            f"{error}. On Debian or Ubuntu: sudo apt install libportaudio2"
+            f"The sound library cannot load: {error}. Install the package sounddevice again."
+            + apt_advice("libportaudio2")
         ) from error
     try:
-        stream = device.OutputStream(channels=2, dtype="float32", latency="low", dither_off=True)
+        stream = device.OutputStream(
+            channels=2, dtype="float32", latency="low", dither_off=True, **_output(device)
+        )
     except device.PortAudioError as error:
         raise DeviceError(
             f"No sound can be played ({error}). Connect headphones or loudspeakers, "
@@ -92,6 +97,19 @@ def open_speaker(stimuli: Stimuli) -> Iterator[Speaker | None]:
             yield speaker
         finally:
             speaker.close()
+
+
+def _output(sounddevice: Any) -> dict[str, Any]:
+    """The default output. On Windows PortAudio would reach it through MME, some 90 ms late."""
+    if sys.platform != "win32":
+        return {}
+    wasapi = next(api for api in sounddevice.query_hostapis() if "WASAPI" in api["name"])
+    if wasapi["default_output_device"] < 0:
+        raise sounddevice.PortAudioError("Windows lists no output")
+    return {
+        "device": wasapi["default_output_device"],
+        "extra_settings": sounddevice.WasapiSettings(auto_convert=True),  # for mono or surround
+    }
 
 
 def _stereo(sound: Sound, rate: int) -> np.ndarray:

@@ -14,6 +14,7 @@ from tripletlab.devices.monitor.queues import open_queue
 from tripletlab.devices.monitor.sounds import open_speaker
 from tripletlab.devices.monitor.window import (
     Refresh,
+    nominal_rate,
     open_window,
     require_window,
     screen_resolution,
@@ -138,6 +139,7 @@ class MonitorStage(Stage):
             "resolution": [layout.width, layout.height],
             "stimulus_pixels": self._stimulus_pixels,
             "background": list(self._painter.background),
+            "refresh_rate": self._refresh.screen_rate(nominal_rate(self.window)),
             "synchronised": self._refresh.synchronised,
             "renderer": self.window.winHandle.context.get_info().get_renderer(),
             "sound": self._speaker and self._speaker.describe(),

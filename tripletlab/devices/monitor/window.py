@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from tripletlab.devices.advice import apt_advice
 from tripletlab.devices.text import load_qt
 from tripletlab.errors import DeviceError, import_extra
 
@@ -23,8 +24,8 @@ def why_no_window() -> str | None:
     """Why no window can open on this computer, or None if one probably can."""
     if importlib.util.find_spec("psychopy") is None:
         return (
-            "PsychoPy is not installed. In your copy of tripletlab, run (with Python 3.11 or "
-            '3.12): pip install ".[lab]"'
+            "PsychoPy is not installed. In your copy of tripletlab, run (with Python 3.11): "
+            'pip install ".[lab]"'
         )
     if sys.platform != "linux":
         return None
@@ -78,7 +79,7 @@ def open_window(screen: int, size: tuple[int, int] | None) -> Iterator[Any]:
     except Exception as error:
         raise DeviceError(
             f"The window cannot open: {error!r}. It needs OpenGL 2.1, so check the graphics "
-            "driver. On Debian or Ubuntu run: sudo apt install libgl1 libglu1-mesa libgl1-mesa-dri"
+            "driver." + apt_advice("libgl1 libglu1-mesa libgl1-mesa-dri")
         ) from error
     try:
         yield window
@@ -94,6 +95,16 @@ def pixel_ratio(window: Any) -> float:
 def screen_resolution(window: Any) -> tuple[int, int]:
     screen, ratio = window.winHandle.screen, pixel_ratio(window)
     return round(screen.width * ratio), round(screen.height * ratio)
+
+
+def nominal_rate(window: Any) -> float:
+    """The refresh rate that the system has set, often rounded, or 0 if it does not say."""
+    mode = window.winHandle.screen.get_mode()
+    if mode is None:
+        return 0.0
+    if sys.platform == "linux":  # there pyglet's rate is the pixel clock, in kHz
+        return 1000 * mode.rate / max(1, mode.info.htotal * mode.info.vtotal)
+    return float(mode.rate)
 
 
 class Refresh:
@@ -119,6 +130,12 @@ class Refresh:
                 "%g Hz. For exact onsets, turn on vertical sync in the graphics driver.",
                 self.rate,
             )
+
+    def screen_rate(self, nominal: float) -> float:
+        """The screen's own rate: a multiple of ours if a driver lets each flip miss refreshes."""
+        refreshes = round(nominal / self.rate)
+        whole = math.isclose(refreshes * self.rate, nominal, rel_tol=0.03)
+        return self.rate * max(1, refreshes) if self.synchronised and whole else self.rate
 
     def flip(self) -> float:
         """Show the drawn frame, and return when it appeared."""
