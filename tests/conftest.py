@@ -1,19 +1,42 @@
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
-NO_DATA = "set TRIPLETLAB_DATA to the folder of reference data"
+NEED_LINUX = (
+    "test_200_kills",  # forks
+    "test_a_full_disk",  # sets a resource limit
+    "test_calibrated_gaze_at_1000_hz",  # these two make network namespaces
+    "test_an_iohub_that_listens_on_all_interfaces",
+)
+"""Beginnings of tests' names. The marker ``linux`` does the same."""
+LINUX_FIXTURES = {"x_display", "browser"}
+
+
+def pytest_collection_modifyitems(config, items):
+    """Leave out what needs another system. All other tests run on every system."""
+
+    def runs_here(item):
+        if sys.platform == "linux":
+            return not item.get_closest_marker("windows")
+        return not (
+            item.get_closest_marker("linux")
+            or item.name.startswith(NEED_LINUX)
+            or LINUX_FIXTURES.intersection(item.fixturenames)
+        )
+
+    config.hook.pytest_deselected(items=[item for item in items if not runs_here(item)])
+    items[:] = filter(runs_here, items)
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
-    """In CI a skip is a failure, unless it is for something that cannot be installed."""
+    """In CI a skip is a failure."""
     report = yield
-    excused = any(reason in str(report.longrepr) for reason in (NO_DATA, "real-time priority"))
-    if report.skipped and os.environ.get("CI") and not excused:
+    if report.skipped and os.environ.get("CI") and not hasattr(report, "wasxfail"):
         report.outcome = "failed"
     return report
 
@@ -23,7 +46,7 @@ def reference_data():
     """The folder of published data sets, which are not ours to ship."""
     folder = os.environ.get("TRIPLETLAB_DATA")
     if not folder:
-        pytest.skip(NO_DATA)
+        pytest.skip("set TRIPLETLAB_DATA to the folder of reference data")
     return Path(folder)
 
 

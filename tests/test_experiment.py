@@ -119,6 +119,7 @@ def without_display(folder, *arguments, **settings):
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
 
 
+@pytest.mark.linux  # Windows always has a display
 def test_without_a_display_the_demo_says_so_simulates_and_opens_its_report(tmp_path):
     done = without_display(tmp_path, "demo", BROWSER="echo opened %s")
     assert "no display" in done.stdout
@@ -128,6 +129,7 @@ def test_without_a_display_the_demo_says_so_simulates_and_opens_its_report(tmp_p
     assert results(report.parent)["simulated"]
 
 
+@pytest.mark.linux  # Windows always has a display
 def test_without_a_display_run_stops(tmp_path):
     done = without_display(tmp_path, "run", ROOT / "experiments/shapes.py", "--participant", "p")
     assert done.returncode == 1

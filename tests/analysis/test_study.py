@@ -96,16 +96,22 @@ def test_head_and_gaze_tracking_give_groups_and_covariates_unasked(done):
     assert {"level × head [static]", "level × gaze_area"} <= terms
 
 
-def test_processes_and_a_cluster_give_the_same_results(folder, done, tmp_path):
+def check_same_results(folder, done, out, **workers):
     flags = {"parameters": folder / "stimuli.csv", "anchors": ("007", "g"), "max_dim": 2}
+    tl.analyze(folder, out, **flags, **workers)
+    expected = json.loads(done.report.with_name("results.json").read_bytes())
+    assert json.loads((out / "results.json").read_bytes()) == expected
+
+
+def test_two_processes_give_the_same_results_as_one(folder, done, tmp_path):
+    check_same_results(folder, done, tmp_path / "joblib", jobs=2)
+
+
+def test_a_cluster_gives_the_same_results(folder, done, tmp_path):
     local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     local |= {"worker_dashboard_address": "127.0.0.1:0"}
     with LocalCluster(n_workers=1, threads_per_worker=2, **local) as cluster:
-        tl.analyze(folder, tmp_path / "dask", cluster=cluster.scheduler_address, **flags)
-    tl.analyze(folder, tmp_path / "joblib", jobs=2, **flags)
-    expected = json.loads(done.report.with_name("results.json").read_text())
-    for name in ("dask", "joblib"):
-        assert json.loads((tmp_path / name / "results.json").read_text()) == expected
+        check_same_results(folder, done, tmp_path / "dask", cluster=cluster.scheduler_address)
 
 
 def test_a_cluster_address_that_is_none_names_the_remedy():

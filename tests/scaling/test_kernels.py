@@ -73,6 +73,7 @@ def test_exp_and_log_keep_their_digits_under_fastmath():
     np.testing.assert_allclose(logs, np.log(exps.astype(float)), rtol=1e-6, atol=1e-7)
 
 
+@pytest.mark.linux  # on Windows, no variable moves the user's cache
 def test_kernels_are_cached_when_the_installation_is_read_only(tmp_path):
     package = shutil.copytree(
         Path(tripletlab.__file__).parent,

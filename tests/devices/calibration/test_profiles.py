@@ -85,6 +85,7 @@ def test_tables_as_people_save_them_give_the_same_readings(text, tmp_path):
     assert read_readings(tmp_path / "saved.csv") == read_readings(tmp_path / "clean.csv")
 
 
+@pytest.mark.linux  # with a display, the resolution is not asked for
 def test_the_command_imports_a_table_asks_for_the_rest_and_keeps_what_it_replaces(folder, tmp_path):
     (tmp_path / "readings.csv").write_text(TABLE)
 
@@ -112,7 +113,9 @@ def test_the_command_imports_a_table_asks_for_the_rest_and_keeps_what_it_replace
         ("a --photometer LS100", "go together"),
         ("a --size-only --width 0.5 --distance 57 --resolution 800x600", "width in cm"),
         ("a --size-only --width 50 --distance 57 --resolution 1080p", "like 1920x1080"),
-        ("a --width 50 --distance 57 --resolution 800x600", "no display"),
+        pytest.param(
+            "a --width 50 --distance 57 --resolution 800x600", "no display", marks=pytest.mark.linux
+        ),
     ],
 )
 def test_mistakes_on_the_command_line(arguments, message, folder):

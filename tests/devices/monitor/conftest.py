@@ -5,6 +5,7 @@ PsychoPy is slow to import, and a process that has had its window can no longer 
 
 import inspect
 import multiprocessing
+import sys
 from concurrent.futures import ProcessPoolExecutor
 
 import pytest
@@ -16,11 +17,14 @@ pcm.recorded {{ type file file "{folder}/played.raw" format raw slave.pcm null }
 
 
 @pytest.fixture(scope="session")
-def lab_environment(x_display, tmp_path_factory):
+def lab_environment(request, tmp_path_factory):
     """A lab computer of our own, whose sound card writes to ``~/played.raw``."""
     home = tmp_path_factory.mktemp("home")
+    environment = {"TRIPLETLAB_PROFILES": str(home / "profiles")}
+    if sys.platform == "win32":  # .ci/windows supplies the screen and the sound card
+        return environment
     (home / ".asoundrc").write_text(ALSA.format(folder=home))
-    return {"DISPLAY": x_display, "HOME": str(home), "TRIPLETLAB_PROFILES": str(home / "profiles")}
+    return environment | {"DISPLAY": request.getfixturevalue("x_display"), "HOME": str(home)}
 
 
 @pytest.fixture(scope="session")

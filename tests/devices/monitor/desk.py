@@ -1,11 +1,13 @@
 """What a person at the screen can do: look, press and click."""
 
 import subprocess
+import sys
 from contextlib import contextmanager
 
 import numpy as np
 from PIL import ImageGrab
 
+from tests.devices.monitor import windows_input
 from tripletlab.design.screen import Panel, Screen
 from tripletlab.devices.calibration.profile import Profile
 from tripletlab.devices.display import Setup
@@ -16,8 +18,12 @@ WINDOW = (640, 512)
 """In the middle of the screen. A small window takes less work to draw in software."""
 
 
-def xdotool(*words):
-    subprocess.run(["xdotool", *" ".join(map(str, words)).split()], check=True)
+def xdotool(*words, environment=None):
+    words = " ".join(map(str, words)).split()
+    if sys.platform == "win32":
+        windows_input.perform(words)
+    else:
+        subprocess.run(["xdotool", *words], env=environment, check=True)
 
 
 def click(x, y):
@@ -25,6 +31,20 @@ def click(x, y):
     xdotool(
         "mousemove", round(SCREEN[0] / 2 + x), round(SCREEN[1] / 2 - y), "mousedown 1 mouseup 1"
     )
+
+
+def open_another_window():
+    """It takes the keyboard. Returns the function that closes it."""
+    if sys.platform == "win32":
+        return windows_input.open_window()
+    from Xlib import X, display
+
+    server = display.Display()
+    other = server.screen().root.create_window(0, 0, 50, 50, 0, X.CopyFromParent)
+    other.map()
+    other.set_input_focus(X.RevertToPointerRoot, X.CurrentTime)
+    server.sync()
+    return server.close
 
 
 def look(size=WINDOW):

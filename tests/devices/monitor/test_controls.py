@@ -1,6 +1,6 @@
 """Real key presses and clicks."""
 
-import subprocess
+import sys
 import time
 
 import pytest
@@ -90,16 +90,10 @@ def test_a_misspelt_key_is_refused():
 
 
 def test_typing_in_another_window_pauses_the_session_and_is_no_answer():
-    from Xlib import X, display
-
     with desk.opened(COLOURS, [SCREEN]) as (stage, _):
         stage.window.winHandle.activate()
         desk.presses(stage, SCREEN, 0)
-        server = display.Display()
-        other = server.screen().root.create_window(0, 0, 50, 50, 0, X.CopyFromParent)
-        other.map()
-        other.set_input_focus(X.RevertToPointerRoot, X.CurrentTime)
-        server.sync()
+        close_other = desk.open_another_window()
         with pytest.raises(Interrupted):
             desk.presses(stage, SCREEN, 1)
         desk.xdotool("key Left")
@@ -111,28 +105,13 @@ def test_typing_in_another_window_pauses_the_session_and_is_no_answer():
         desk.xdotool("key Right")
         assert [press.key for press in desk.presses(stage, SCREEN, 1)] == ["right"]
         assert desk.find(desk.look(), COLOURS[0].rgb)
-        server.close()
+        close_other()
 
 
-@pytest.mark.skipif(
-    subprocess.run(["chrt", "--fifo", "1", "true"], capture_output=True).returncode != 0,
-    reason="on Linux, Psychtoolbox crashes without the right to real-time priority",
-)
-def test_the_queue_for_windows_and_macos_agrees_with_that_for_linux():
-    from psychtoolbox import hid
-
-    from tripletlab.devices.monitor.queues import PsychtoolboxQueue, XQueue
-
-    real_devices = hid.devices(3) + hid.devices(4)
-    queues = XQueue(time.perf_counter), PsychtoolboxQueue(time.perf_counter, real_devices)
-    desk.xdotool("key --delay 0 Left Left z click 1 click 4 key Escape sleep 0.2")
-    ours, theirs = (queue.presses() for queue in queues)
-    for queue in queues:
-        queue.close()
-
-    for presses in (ours, theirs):
-        assert [name for _, name in presses] == ["left", "left", "z", "mouse", "escape"]
-    assert [at for at, _ in ours] == pytest.approx([at for at, _ in theirs], abs=0.05)
+def test_the_two_shift_keys_can_be_the_two_answers():
+    with desk.opened(COLOURS, [SCREEN], keys=Keys(("lshift", "rshift"))) as (stage, _):
+        desk.xdotool("key Shift_R" if sys.platform == "win32" else "key 62")
+        assert [press.key for press in desk.presses(stage, SCREEN, 1)] == ["rshift"]
 
 
 def test_escape_ends_a_long_wait_for_the_stimuli():

@@ -1,5 +1,6 @@
 """Whole sessions in a real window: the file must hold what was seen and what was pressed."""
 
+import itertools
 import json
 import os
 import subprocess
@@ -11,11 +12,13 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+import psutil
 import pytest
 from PIL import ImageGrab
 
 import tripletlab as tl
 from tests.devices.monitor import desk
+from tripletlab.storage.history import History
 
 COLOURS = {f"c{at}": (25 * at, 240 - 20 * at, 30) for at in range(10)}
 STIMULI = tl.Stimuli.from_colours(COLOURS)
@@ -147,6 +150,7 @@ tl.Experiment("bare", stimuli, tl.Triplet(), tl.RandomTrials(50), timed).run("p0
 """
 
 
+@pytest.mark.linux
 def test_a_default_monitor_on_a_bare_display_saves_an_answer_followed_at_once_by_escape(
     lab_environment, tmp_path
 ):
@@ -192,19 +196,67 @@ def test_a_default_monitor_on_a_bare_display_saves_an_answer_followed_at_once_by
 
 
 def test_the_demo_runs_in_a_window_and_opens_its_report(lab_environment, tmp_path):
-    environment = os.environ | lab_environment | {"BROWSER": "echo opened %s"}
+    browser = f"'{sys.executable}' -c 'import sys; print(sys.argv[1])' %s"
+    environment = os.environ | lab_environment | {"BROWSER": browser}
     command = [Path(sys.executable).with_name("tripletlab"), "demo"]
-    with subprocess.Popen(
-        command, cwd=tmp_path, env=environment, stdout=subprocess.PIPE, text=True
-    ) as demo:
+    answers = itertools.cycle(["key space Left", "mousemove 440 700 click 1"])
+    with running(command, cwd=tmp_path, env=environment, stdout=subprocess.PIPE) as demo:
         while demo.poll() is None:
-            subprocess.run(["xdotool", "key", "space", "Left"], env=environment, check=True)
-            time.sleep(0.05)
-        printed = demo.stdout.read()
+            desk.xdotool(next(answers), "sleep 0.07", environment=environment)
+        printed = demo.stdout.read().decode()
     session = tl.open_session(tmp_path / "tripletlab-demo/demo/you/session-01")
     assert (session.finished, session.info["simulated"]) == (True, False)
-    assert set(session.trials.key) == {"left"}
-    assert f"opened {session.report.as_uri()}" in printed
+    assert set(session.trials.key) == {"left", "mouse"}
+    assert session.report.as_uri() in printed
     report = session.report.read_text(encoding="utf-8")
     assert "favoured option 1" in report
     assert f"a square of {session.recording.intervals.width[0]:g} pixels" in report
+
+
+@contextmanager
+def running(command, **settings):
+    with subprocess.Popen(command, **settings) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+KILLED = """
+import tripletlab as tl
+stimuli = tl.Stimuli.from_colours({colours})
+monitor = tl.Monitor({settings})
+trials, protocol = tl.RandomTrials(12), tl.Protocol(gap=0.3)
+tl.Experiment("e", stimuli, tl.Triplet(), trials, None, monitor, protocol).run("王", analyze=False)
+"""
+
+
+@pytest.mark.windows  # on Linux, test_gaze.py and the storage tests kill sessions
+@pytest.mark.parametrize("tracker", ["None", "tl.IoHubTracker('mouse', points=0)"])
+def test_a_session_that_is_killed_leaves_nothing_running_and_resumes(tracker, tmp_path):
+    script = KILLED.format(colours=COLOURS, settings=f"tracker={tracker}")
+    (tmp_path / "run.py").write_text(script, encoding="utf-8")
+    journal = tmp_path / "data/e/王/session-01/answers.journal"
+
+    def answered():
+        return len(History.read(journal).trials) if journal.exists() else 0
+
+    with running([sys.executable, "run.py"], cwd=tmp_path) as first:
+        while answered() < 4:
+            assert first.poll() is None
+            desk.xdotool("mousemove 940 112 key space Left sleep 0.1")
+        family = psutil.Process(first.pid).children(recursive=True)
+        sockets = [c.laddr.ip for c in psutil.net_connections() if c.pid in [p.pid for p in family]]
+    assert psutil.wait_procs(family, timeout=60)[1] == []
+    saved = answered()
+    with running([sys.executable, "run.py"], cwd=tmp_path) as second:
+        while second.poll() is None:
+            desk.xdotool("key space Right sleep 0.1")
+
+    session = tl.open_session(journal.parent)
+    assert (second.returncode, session.finished) == (0, True)
+    assert list(session.trials.key) == ["left"] * saved + ["right"] * (12 - saved)
+    assert set(sockets) == ({"127.0.0.1"} if "IoHub" in tracker else set())
+    if "IoHub" in tracker:
+        gaze = session.streams["gaze_right"]
+        np.testing.assert_allclose(gaze.columns("x", "y")[-1], (300, 400), atol=1)
