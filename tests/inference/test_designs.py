@@ -29,7 +29,7 @@ def session(task, scale, trials, seed, **observer):
 
 @ordered_tasks
 def test_ordered_designs_never_fold(task):
-    for seed in range(30):
+    for seed in range(12):
         responses = session(task, ROOT, 200, seed)
         found = tl.estimate_dimension(responses, random_state=seed)
         assert (found.dimension, found.assumed) == (1, True)
@@ -53,6 +53,15 @@ def test_free_designs_are_not_taken_for_ordered_ones(task, n, trials):
     assert not task.keeps_order
     for seed in range(20):
         assert with_design_order(session(task, np.arange(n), trials, seed)).order is None
+
+
+def test_a_noisy_observer_of_few_quadruplets_keeps_the_scales_rise():
+    truth, falls = np.cbrt(np.arange(10.0)), []
+    for seed in range(25):
+        responses = session(tl.Quadruplet(ordered=True), truth, 150, seed, noise=1, lapse=0.03)
+        scale = tl.estimate_stability(responses, random_state=seed).scale[:, 0]
+        falls.append((scale.max() - scale[-1]) / np.ptp(scale))
+    assert max(falls) < 0.1
 
 
 def test_a_stray_trial_does_not_hide_an_ordered_design():

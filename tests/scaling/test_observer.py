@@ -72,7 +72,7 @@ class Chain(Prior):
 
 
 @pytest.mark.parametrize("question", [*QUESTIONS, PAIR_RATING, "ordered"], ids=str)
-@pytest.mark.parametrize("exponent", [0.0, 0.03, 0.8])
+@pytest.mark.parametrize("exponent", [0.0, 0.03, 0.8, 1.4])
 def test_the_kernels_agree_with_the_numpy_model(simulate, question, exponent):
     rng, ordered = np.random.default_rng(0), question == "ordered"
     truth, responses = simulate(10, 1 if ordered else 2, 30, TRIPLET if ordered else question)

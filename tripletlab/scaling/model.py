@@ -40,12 +40,17 @@ def distances(responses: Responses, scale: np.ndarray) -> np.ndarray:
     return (scale[second, 0] - scale[first, 0]) * np.sign(place[second] - place[first])
 
 
+def exponent(responses: Responses, observer: Parameters) -> float:
+    """That of felt distance. An ordered design would trade one above 1 for a scale that dips."""
+    return float(observer.exponent if responses.order is None else min(observer.exponent, 1))
+
+
 def felt_distances(responses: Responses, observer: Parameters) -> np.ndarray:
     """The `distances` as felt. A negative one lies as far below none as its opposite is above."""
-    typical = typical_distance(observer.scales)
+    typical, power = typical_distance(observer.scales), exponent(responses, observer)
     ratios = distances(responses, observer.scales) / typical
-    felt = boxcox(np.hypot(ratios, FLOOR), observer.exponent)
-    return typical * np.where(ratios < 0, 2 * boxcox(FLOOR, observer.exponent) - felt, felt)
+    felt = boxcox(np.hypot(ratios, FLOOR), power)
+    return typical * np.where(ratios < 0, 2 * boxcox(FLOOR, power) - felt, felt)
 
 
 def criteria(responses: Responses, observer: Parameters) -> np.ndarray:

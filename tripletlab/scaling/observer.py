@@ -24,7 +24,8 @@ from tripletlab.scaling.kernels.parameters import (
 )
 from tripletlab.scaling.kernels.posterior import find_modes
 from tripletlab.scaling.likelihood import prepare
-from tripletlab.scaling.priors import as_prior
+from tripletlab.scaling.priors import Free, as_prior
+from tripletlab.scaling.priors.steps import Steps
 from tripletlab.scaling.questions import Question
 from tripletlab.scaling.responses import Responses
 
@@ -48,11 +49,13 @@ class ObserverModel:
     responses : Responses
         Of any task.
     prior : str or Prior, optional
-        Where the stimuli may lie. By default, anywhere.
+        Where the stimuli may lie. By default anywhere, or in an ordered design as `Steps` says.
     """
 
     def __init__(self, responses: Responses, prior: Any = None) -> None:
         self.responses, self.prior = responses, as_prior(prior)
+        if responses.order is not None and isinstance(self.prior, Free):
+            self.prior = Steps(responses.order)
         self.correlation = self.prior.correlation(responses.labels, responses.parameters)
 
     @cached_property
@@ -150,7 +153,8 @@ class ObserverModel:
         responses = self.responses
         weights = responses.effective_weights(float(observer.repeat)) * responses.informative
         criteria = model.criteria(responses, observer) if len(observer.criteria) else None
-        outlook = Outlook.of(responses.question, observer.scales, observer.exponent, criteria)
+        exponent = model.exponent(responses, observer)
+        outlook = Outlook.of(responses.question, observer.scales, exponent, criteria)
         return fisher_information(outlook, responses.shown, weights, whole)
 
     def log_likelihoods(self, thetas: np.ndarray) -> np.ndarray:

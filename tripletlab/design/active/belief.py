@@ -133,8 +133,9 @@ class Belief:
         settings = (precisions[None] ** -0.5, self._step, _ACCEPTANCE, _MAX_DEPTH, Jumps(0, n), 1)
         sample_chain(posterior, theta, *settings, self._rng, run)
         draws, last = Parameters(run.positions, (n, axes)), Parameters(theta, (n, axes))
+        mean = Parameters(run.positions.mean(axis=0), (n, axes))
         self._step, self._nuisance = float(np.median(run.step_sizes)), last.nuisance
-        self.exponent += 0.2 * (draws.exponent.mean() - self.exponent)
+        self.exponent += 0.2 * (model.exponent(responses, mean) - self.exponent)
         self.lapse += 0.2 * (draws.lapse.mean() - self.lapse)
         if len(last.criteria):
             self.criteria = model.criteria(responses, last)

@@ -23,6 +23,7 @@ from tripletlab.inference.stability.wiggle import (
 )
 from tripletlab.scaling import alignment as align
 from tripletlab.scaling.inputs import as_responses
+from tripletlab.scaling.model import exponent
 from tripletlab.scaling.observer import ObserverModel, Parameters, describe_model
 from tripletlab.scaling.ordered import with_design_order
 from tripletlab.scaling.seeds import RandomState, generator
@@ -181,7 +182,7 @@ def _posterior(fitter: Fitter, draws: int, progress: bool) -> dict[str, Any]:
     model = describe_model(fitter.model)
     if found.converged:
         usual = Parameters(np.median(positions, axis=0), (responses.n_stimuli, d))
-        noise = {"weber": float(1 - usual.exponent), "lapse": float(usual.lapse)}
+        noise = {"weber": 1 - exponent(responses, usual), "lapse": float(usual.lapse)}
         if responses.n_distinct < len(responses):
             noise["repeat"] = float(usual.repeat)
         return in_one_frame(as_scales(positions)) | {

@@ -21,6 +21,7 @@ from tripletlab.scaling.kernels.lanes import (
     rows_for,
     store,
     total,
+    where,
 )
 from tripletlab.scaling.kernels.pairs import distinct_pairs
 from tripletlab.scaling.kernels.parameters import EXPONENT, LAPSE, N_NOISE, REPEAT
@@ -117,7 +118,8 @@ def rate(logit: Lanes) -> Lanes:
 def answer(trials: Trials, typical: Lanes, work: Work) -> Lanes:
     """From distances to answers and back. Returns the slope by the log of the typical distance."""
     size, last, graded = len(work.distances) // WIDTH, trials.n_nuisance, len(trials.contrast) > 0
-    exponent = load(work.nuisance, last + EXPONENT)
+    highest = 1.0 if trials.metric == geometry.SIGNED else np.inf
+    exponent = at_most(load(work.nuisance, last + EXPONENT), highest)
     lapse, odds = rate(load(work.nuisance, last + LAPSE)), exp(load(work.nuisance, last + REPEAT))
     feel(work.distances, typical, exponent, work.felt, work.stretches, work.bends)
     if graded:
@@ -147,7 +149,7 @@ def answer(trials: Trials, typical: Lanes, work: Work) -> Lanes:
         store(work.slopes, p, slope * stretch)
     for k in range(last):
         store(work.by_nuisance, k, 0)
-    store(work.by_nuisance, last + EXPONENT, by_exponent)
+    store(work.by_nuisance, last + EXPONENT, where(exponent < highest, by_exponent, 0))
     store(work.by_nuisance, last + LAPSE, by_lapse * lapse * (1 - lapse))
     store(work.by_nuisance, last + REPEAT, by_odds * odds)
     if graded:
