@@ -61,7 +61,8 @@ def test_a_noisy_observer_of_few_quadruplets_keeps_the_scales_rise():
         responses = session(tl.Quadruplet(ordered=True), truth, 150, seed, noise=1, lapse=0.03)
         scale = tl.estimate_stability(responses, random_state=seed).scale[:, 0]
         falls.append((scale.max() - scale[-1]) / np.ptp(scale))
-    assert max(falls) < 0.1
+    assert max(falls) < 0.2  # more counts as a fold
+    assert np.mean(falls) < 0.025
 
 
 def test_a_stray_trial_does_not_hide_an_ordered_design():

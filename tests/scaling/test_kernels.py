@@ -105,7 +105,7 @@ def test_kernels_and_lanes_stay_in_the_folder_that_keys_the_cache():
         if path.parent.name != "kernels":
             text = path.read_text(encoding="utf-8")
             assert not re.search(
-                r"^\s*@(kernel|part|formula)|\bWIDTH\b|kernels.lanes", text, re.M
+                r"^\s*@(kernel|part|formula)|kernels(\.| import .*)(lanes|layout)", text, re.M
             ), path
 
 

@@ -92,7 +92,9 @@ def test_the_kernels_agree_with_the_numpy_model(simulate, question, exponent):
     by_trial = trial_log_likelihoods(responses, theta)[0]
     # Beyond the second rank, the kernels condition each only on the one before.
     long_ranking = responses.question.near_ranked and responses.question.n_near > 2
-    np.testing.assert_allclose(by_trial, exact, atol=0.25 if long_ranking else 0.03)
+    # Each normal probability is good to 0.0002, and a rating is the difference of two.
+    share = 0.25 if long_ranking else 0.03
+    np.testing.assert_allclose(np.exp(by_trial), np.exp(exact), rtol=share, atol=0.0004)
 
     trials, (gradient, unused) = prepare(responses, weights), np.empty((2, len(theta)))
     assert by_trial @ weights == pytest.approx(log_likelihood(theta, trials, gradient), rel=1e-5)
