@@ -1,6 +1,5 @@
 """Whole sessions in a real window: the file must hold what was seen and what was pressed."""
 
-import itertools
 import json
 import os
 import subprocess
@@ -196,21 +195,27 @@ def test_a_default_monitor_on_a_bare_display_saves_an_answer_followed_at_once_by
 
 
 def test_the_demo_runs_in_a_window_and_opens_its_report(lab_environment, tmp_path):
-    browser = f"'{sys.executable}' -c 'import sys; print(sys.argv[1])' %s"
+    browser = f"'{sys.executable}' -c 'print(__import__(\"sys\").argv[1])' %s"
     environment = os.environ | lab_environment | {"BROWSER": browser}
     command = [Path(sys.executable).with_name("tripletlab"), "demo"]
-    answers = itertools.cycle(["key space Left", "mousemove 440 700 click 1"])
+    folder = tmp_path / "tripletlab-demo/demo/you/session-01"
     with running(command, cwd=tmp_path, env=environment, stdout=subprocess.PIPE) as demo:
         while demo.poll() is None:
-            desk.xdotool(next(answers), "sleep 0.07", environment=environment)
+            answer = "mousemove 440 700 click 1" if answered(folder) % 2 else "key space Left"
+            desk.xdotool(answer, "sleep 0.05", environment=environment)
         printed = demo.stdout.read().decode()
-    session = tl.open_session(tmp_path / "tripletlab-demo/demo/you/session-01")
+    session = tl.open_session(folder)
     assert (session.finished, session.info["simulated"]) == (True, False)
     assert set(session.trials.key) == {"left", "mouse"}
     assert session.report.as_uri() in printed
     report = session.report.read_text(encoding="utf-8")
     assert "favoured option 1" in report
     assert f"a square of {session.recording.intervals.width[0]:g} pixels" in report
+
+
+def answered(folder):
+    journal = folder / "answers.journal"
+    return len(History.read(journal).trials) if journal.exists() else 0
 
 
 @contextmanager
@@ -236,24 +241,21 @@ tl.Experiment("e", stimuli, tl.Triplet(), trials, None, monitor, protocol).run("
 def test_a_session_that_is_killed_leaves_nothing_running_and_resumes(tracker, tmp_path):
     script = KILLED.format(colours=COLOURS, settings=f"tracker={tracker}")
     (tmp_path / "run.py").write_text(script, encoding="utf-8")
-    journal = tmp_path / "data/e/王/session-01/answers.journal"
-
-    def answered():
-        return len(History.read(journal).trials) if journal.exists() else 0
+    folder = tmp_path / "data/e/王/session-01"
 
     with running([sys.executable, "run.py"], cwd=tmp_path) as first:
-        while answered() < 4:
+        while answered(folder) < 4:
             assert first.poll() is None
             desk.xdotool("mousemove 940 112 key space Left sleep 0.1")
         family = psutil.Process(first.pid).children(recursive=True)
         sockets = [c.laddr.ip for c in psutil.net_connections() if c.pid in [p.pid for p in family]]
     assert psutil.wait_procs(family, timeout=60)[1] == []
-    saved = answered()
+    saved = answered(folder)
     with running([sys.executable, "run.py"], cwd=tmp_path) as second:
         while second.poll() is None:
             desk.xdotool("key space Right sleep 0.1")
 
-    session = tl.open_session(journal.parent)
+    session = tl.open_session(folder)
     assert (second.returncode, session.finished) == (0, True)
     assert list(session.trials.key) == ["left"] * saved + ["right"] * (12 - saved)
     assert set(sockets) == ({"127.0.0.1"} if "IoHub" in tracker else set())
