@@ -99,7 +99,7 @@ def test_stimuli_that_look_alike_get_no_order_from_an_ordered_design():
 @ordered_tasks
 def test_active_ordered_trials_reach_a_precision(task):
     reported, reached = [], []
-    for seed in range(8):
+    for seed in range(20):  # one session's accuracy is uncertain by about 0.05
         observer = tl.AdditiveObserver(ROOT, seed=seed)
         responses = simulate_responses(tl.ActiveTrials(1000, precision=0.12), task, observer, seed)
         assert len(responses) < 400

@@ -13,6 +13,7 @@ from tripletlab.design.active.belief import settle
 from tripletlab.design.observers import AdditiveObserver, WeberObserver
 from tripletlab.errors import InputError
 from tripletlab.inference.dimension import estimate_dimension
+from tripletlab.inference.stability import estimate_stability
 from tripletlab.scaling.inputs import as_responses
 from tripletlab.storage.importing import Coding
 
@@ -58,8 +59,10 @@ def from_pilot(pilot: Any, n_stimuli: int | None, dimension: int | None, seed: i
         raise InputError("A pilot of ratings does not tell the noise of choices. Give --noise.")
     found = estimate_dimension(responses, random_state=seed).dimension
     belief = settle(responses, np.random.default_rng(seed))
-    centre, spread = belief.scale[:, :found], np.sqrt(belief.scatter[:, :found])
-    distances = pdist(np.random.default_rng(seed).normal(centre, spread))  # in units of noise
+    samples = estimate_stability(responses, found, random_state=seed).samples
+    samples = samples * np.sqrt(belief.axis_variances[:found].mean())  # in units of noise
+    centre, spread = samples.mean(axis=0), samples.std(axis=0)
+    distances = pdist(np.random.default_rng(seed).normal(centre, spread))
     weber = belief.exponent < _WEBER_BELOW
     noise = 1 / (np.sqrt(np.mean(distances**2)) if weber else distances.std())
     shape = (n_stimuli or responses.n_stimuli, dimension or found)

@@ -42,7 +42,7 @@ def distances(responses: Responses, scale: np.ndarray) -> np.ndarray:
 
 def exponent(responses: Responses, observer: Parameters) -> float:
     """That of felt distance. An ordered design would trade one above 1 for a scale that dips."""
-    return float(observer.exponent if responses.order is None else min(observer.exponent, 1))
+    return min(float(observer.exponent), math.inf if responses.order is None else 1)
 
 
 def felt_distances(responses: Responses, observer: Parameters) -> np.ndarray:

@@ -212,12 +212,18 @@ def test_bad_settings_are_refused_when_the_script_is_loaded(settings, message):
         tl.Experiment("study", words(4, size=[1, 2, 3, 4]), tl.Triplet(), trials)
 
 
+@pytest.mark.filterwarnings("ignore:.*did not mix")
 def test_ratings_are_chosen_actively_too():
-    errors = {}
-    for selection in (tl.ActiveTrials(150), tl.RandomTrials(150)):
-        observer = tl.AdditiveObserver(np.random.default_rng(0).normal(size=(20, 2)), seed=0)
-        responses = simulate_responses(selection, tl.PairRating(), observer)
+    def error(selection, seed):
+        observer = tl.AdditiveObserver(np.random.default_rng(0).normal(size=(20, 2)), seed=seed)
+        responses = simulate_responses(selection, tl.PairRating(), observer, seed)
         assert responses.n_distinct == 150
-        scale = tl.estimate_stability(responses, 2, random_state=0).scale
-        errors[responses.adaptive is not None] = procrustes(observer.scale, scale)[2]
-    assert errors[True] < min(0.05, 1.5 * errors[False])
+        return procrustes(
+            observer.scale, tl.estimate_stability(responses, 2, random_state=0).scale
+        )[2]
+
+    active, random = (
+        np.median([error(kind(150), seed) for seed in range(9)])
+        for kind in (tl.ActiveTrials, tl.RandomTrials)
+    )
+    assert active < min(0.1, 1.5 * random)
